@@ -1,0 +1,113 @@
+"""The command line: `python -m bench DATA QUESTIONS` and `python -m bench eval DIR`."""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from . import BenchError, datasets, embedding, folders, growth, peer, report, retrieval, server
+from .memorandum import Memorandum
+from .stdio import UNTIMED_QUERIES
+
+SECTIONS = ("peer", "embedding", "growth", "server")
+BUILT_BINARY = Path(__file__).resolve().parents[2] / "dist" / "memorandum"
+
+
+def benchmark(arguments: list[str]) -> None:
+    parser = _parser("bench", "Times Memorandum. For retrieval quality, see `bench eval --help`.")
+    parser.add_argument("data", type=Path, help="memories, as native JSON Lines")
+    parser.add_argument(
+        "questions",
+        type=Path,
+        help="a LoCoMo .json file that holds the same conversation, or a text file of queries",
+    )
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS, help="sections")
+    parser.add_argument(
+        "--sizes", nargs="+", type=_positive, default=growth.SIZES, help="growth: store sizes"
+    )
+    parser.add_argument("--rebuild", action="store_true", help="growth: import the stores anew")
+    parser.add_argument(
+        "--namespaces", type=_positive, default=server.NAMESPACES, help="server: how many"
+    )
+    options = parser.parse_args(arguments)
+
+    workload = datasets.workload(options.data, options.questions)
+    if len(workload.queries) <= UNTIMED_QUERIES:
+        raise BenchError(f"more than {UNTIMED_QUERIES} distinct queries are needed")
+    binary = _set_up(options.binary)
+    if {"peer", "growth"} & set(options.only):
+        theirs = peer.measure_peer(workload)
+    if "peer" in options.only:
+        peer.run(binary, workload, theirs)
+    if "embedding" in options.only:
+        embedding.run(binary, workload)
+    if "growth" in options.only:
+        growth.run(binary, workload, options.sizes, theirs.launch, rebuild=options.rebuild)
+    if "server" in options.only:
+        server.run(binary, workload, options.namespaces)
+
+
+def evaluate(arguments: list[str]) -> None:
+    parser = _parser("bench eval", "Measures retrieval on LoCoMo and PrefEval.")
+    parser.add_argument(
+        "folder", type=Path, help="holds locomo*.json, and explicit_preference/ or prefeval/"
+    )
+    thorough = parser.add_mutually_exclusive_group()
+    thorough.add_argument(
+        "--sample-thorough",
+        dest="thorough",
+        type=_positive,
+        metavar="N",
+        help="ask only N random questions of each set in thorough mode",
+    )
+    thorough.add_argument(
+        "--skip-thorough", dest="thorough", action="store_const", const=0, help="ask none"
+    )
+    parser.add_argument(
+        "--dump", type=Path, metavar="FILE", help="write the normalised sets as JSON, and exit"
+    )
+    options = parser.parse_args(arguments)
+
+    collections = datasets.published(options.folder.resolve())
+    if options.dump:
+        options.dump.write_text(json.dumps([asdict(collection) for collection in collections]))
+    else:
+        retrieval.run(_set_up(options.binary), collections, options.thorough)
+
+
+def _parser(name: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(f"python -m {name}", description=description)
+    parser.add_argument("--binary", type=Path, default=BUILT_BINARY, help="the binary to measure")
+    return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def _set_up(binary: Path) -> Path:
+    if not binary.is_file():
+        raise BenchError(f"{binary} is missing: build it, or name another with --binary")
+    binary = binary.resolve()
+    report.hardware()
+    report.progress("memorandum setup")
+    with folders.scratch() as folder:
+        Memorandum(binary, folder / "store.db").run("setup")
+    return binary
+
+
+def main(arguments: list[str]) -> None:
+    try:
+        if arguments[:1] == ["eval"]:
+            evaluate(arguments[1:])
+        else:
+            benchmark(arguments)
+    except (BenchError, OSError, json.JSONDecodeError) as error:
+        sys.exit(f"bench: {error}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

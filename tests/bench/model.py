@@ -1,0 +1,76 @@
+"""The f32 embedding model under native ONNX Runtime: the reference for speed and accuracy."""
+
+import hashlib
+import shutil
+import urllib.request
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from . import BenchError, folders, report
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+WEIGHTS = "onnx/model.onnx"
+TOKENIZER = "tokenizer.json"
+SHA256 = {
+    WEIGHTS: "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+    TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+}
+
+type Vector = NDArray[np.float32]
+
+
+def sha256(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def fetch(name: str) -> Path:
+    """One of the pinned files, downloaded unless a sound copy is there."""
+    file = folders.kept("model") / Path(name).name
+    if file.exists() and sha256(file) == SHA256[name]:
+        return file
+    url = f"https://huggingface.co/{REPOSITORY}/resolve/{REVISION}/{name}"
+    report.progress(f"downloading {url}")
+    with urllib.request.urlopen(url, timeout=120) as response, file.open("wb") as copy:
+        shutil.copyfileobj(response, copy)
+    if sha256(file) != SHA256[name]:
+        raise BenchError(f"{url} does not have the pinned SHA-256")
+    return file
+
+
+def cosine(left: Vector, right: Vector) -> float:
+    return float(left @ right / (np.linalg.norm(left) * np.linalg.norm(right)))
+
+
+class Reference:
+    """One thread, no padding, no truncation, mean pooling, unit length."""
+
+    def __init__(self) -> None:
+        self._tokenizer = Tokenizer.from_file(str(fetch(TOKENIZER)))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.inter_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(
+            str(fetch(WEIGHTS)), options, providers=["CPUExecutionProvider"]
+        )
+
+    def tokens(self, text: str) -> list[int]:
+        """Includes [CLS] and [SEP]."""
+        return list(self._tokenizer.encode(text).ids)
+
+    def embed(self, text: str) -> Vector:
+        ids = np.array([self.tokens(text)], dtype=np.int64)
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return np.asarray(mean / np.linalg.norm(mean), dtype=np.float32)
