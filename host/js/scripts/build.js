@@ -1,0 +1,35 @@
+// Builds the npm package in place, and the static site in dist/site.
+// Usage: npm run build [-- COMPONENT_FOLDER]
+import { execSync } from "node:child_process";
+import { cp, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { transpileComponents } from "./transpile.js";
+
+const root = fileURLToPath(new URL("../../..", import.meta.url));
+const source = join(root, "host/js");
+const site = join(root, "dist/site");
+
+async function buildPackage() {
+  await transpileComponents(process.argv[2] ?? join(root, "dist/component"));
+  await import("./declare.js");
+  await rm(join(source, "types"), { recursive: true, force: true });
+  execSync("npx --no -- tsc -p tsconfig.types.json", { cwd: source, stdio: "inherit" });
+  for (const licence of ["LICENSE-MIT", "LICENSE-APACHE"]) await cp(join(root, licence), join(source, licence));
+  await cp(join(root, "docs/javascript.md"), join(source, "README.md"));
+}
+
+async function buildSite() {
+  const unused = /(\.d\.ts|backend-http\.js|[\\/](node|interfaces|files\.[\w.]+))$/;
+  const options = { recursive: true, filter: (/** @type {string} */ path) => !unused.test(path) };
+  await rm(site, { recursive: true, force: true });
+  await cp(join(source, "page"), site, options);
+  for (const folder of ["src", "generated"]) await cp(join(source, folder), join(site, folder), options);
+
+  // The page is the site's root, so the package moves from beside it to below it.
+  const backend = join(site, "backend.js");
+  await writeFile(backend, (await readFile(backend, "utf8")).replaceAll('"../src/', '"./src/'));
+}
+
+await buildPackage();
+await buildSite();

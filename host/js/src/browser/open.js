@@ -1,0 +1,38 @@
+import { readArguments } from "../arguments.js";
+import { Channel } from "../channel.js";
+import { MemorandumError } from "../error.js";
+import { Store } from "../store.js";
+
+export { MemorandumError, Store };
+
+/**
+ * Opens a store in the origin's private file system. Tabs that give the same name share it.
+ * @param {object} [options]
+ * @param {string} [options.name] `default` unless given
+ * @param {string} [options.scope] reads this scope and unscoped memories, and writes to this scope
+ * @param {(progress: import("../shapes.js").Progress) => void} [options.onProgress] counts the bytes of
+ *   the component's download; not called once that is cached
+ * @returns {Promise<Store>}
+ */
+export async function open(options) {
+  const { name = "default", scope, onProgress } = readArguments("open in a browser", options);
+  if (!/^[\w.-]{1,64}$/.test(name)) {
+    throw new MemorandumError("invalid_input", "`name` must be 1 to 64 letters, digits, dots, dashes or underscores.");
+  }
+  if (!globalThis.navigator?.storage?.getDirectory || !navigator.locks) {
+    throw new MemorandumError(
+      "unavailable",
+      "Memories need the browser's private file system. Serve the page over HTTPS or from localhost, in a current browser.",
+    );
+  }
+  const worker = new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
+  const channel = new Channel({
+    send: (call) => worker.postMessage(call),
+    terminate: () => worker.terminate(),
+    onProgress,
+  });
+  worker.onmessage = ({ data }) => channel.receive(data);
+  worker.onerror = (event) => channel.fail(event.message || "its script did not load");
+  await channel.open({ name });
+  return new Store(channel, `opfs:memorandum/${name}.store`, scope);
+}

@@ -1,0 +1,203 @@
+import { readArguments } from "./arguments.js";
+import { MemorandumError, messageOf } from "./error.js";
+import { batches, readLines } from "./lines.js";
+import { results } from "./results.js";
+
+/** @import { Channel } from "./channel.js" */
+/** @import * as Shapes from "./shapes.js" */
+
+/** An open store of memories. Every method rejects with a {@link MemorandumError}. */
+export class Store {
+  #channel;
+  #location;
+  #within;
+
+  /**
+   * Use `open`.
+   * @param {Channel} channel
+   * @param {string} location
+   * @param {string} [scope]
+   */
+  constructor(channel, location, scope) {
+    this.#channel = channel;
+    this.#location = location;
+    this.#within = scope;
+  }
+
+  /**
+   * Remembers a text. With a key, it replaces the memory that held that key.
+   * @param {Shapes.StoreArguments} request
+   * @returns {Promise<Shapes.StoreResult>}
+   */
+  store(request) {
+    return this.#run("store", request);
+  }
+
+  /**
+   * Searches by meaning and by keyword. Current memories come first.
+   * @param {Shapes.RecallArguments} request
+   * @returns {Promise<Shapes.RecallResult>}
+   */
+  recall(request) {
+    return this.#run("recall", request);
+  }
+
+  /**
+   * Stores a new version of a memory, and keeps the old one as history.
+   * @param {Shapes.CorrectArguments} request
+   * @returns {Promise<{ memory: Shapes.Memory }>}
+   */
+  correct(request) {
+    return this.#run("correct", request);
+  }
+
+  /**
+   * One memory, with what it replaced and what replaced it.
+   * @param {Shapes.GetArguments} request
+   * @returns {Promise<Shapes.GetResult>}
+   */
+  get(request) {
+    return this.#run("get", request);
+  }
+
+  /**
+   * Lists memories, newest first.
+   * @param {Shapes.RecentArguments} [request]
+   * @returns {Promise<Shapes.RecentResult>}
+   */
+  recent(request) {
+    return this.#run("recent", request);
+  }
+
+  /**
+   * Erases for good, down to the bytes of the store.
+   * @param {Shapes.ForgetArguments} request
+   * @returns {Promise<Shapes.ForgetResult>}
+   */
+  forget(request) {
+    return this.#run("forget", request);
+  }
+
+  /**
+   * Scopes and categories, with their counts and recent keys.
+   * @param {Record<string, never>} [request]
+   * @returns {Promise<Shapes.Overview>}
+   */
+  overview(request) {
+    return this.#run("overview", request);
+  }
+
+  /**
+   * The current memories that matter to a query, within a token budget.
+   * @param {Shapes.ContextArguments} [request]
+   * @returns {Promise<Shapes.ContextResult>}
+   */
+  context(request) {
+    return this.#run("context", request);
+  }
+
+  /**
+   * Does the index work that waits. Optional: it keeps a large store quick.
+   * @param {Shapes.MaintainArguments} [request]
+   * @returns {Promise<Shapes.MaintainResult>}
+   */
+  maintain(request) {
+    return this.#run("maintain", request);
+  }
+
+  /**
+   * Answers `degraded`, with the cause, where another call would reject.
+   * @param {Record<string, never>} [request]
+   * @returns {Promise<Shapes.Health>}
+   */
+  async health(request) {
+    readArguments("health", request);
+    const location = this.#location;
+    try {
+      const [health, bytes] = await Promise.all([this.#run("health"), this.#channel.call("size", {})]);
+      return { ...health, store: { location, bytes } };
+    } catch (error) {
+      return { status: "degraded", cause: messageOf(error), store: { location } };
+    }
+  }
+
+  /**
+   * Adds the memories of a JSON Lines file, a batch at a time. Running it again adds nothing twice,
+   * so that is also how to resume after a failure.
+   * @param {string | Blob} source
+   * @param {Shapes.ImportOptions} [options]
+   * @returns {Promise<Shapes.ImportResult>}
+   */
+  async import(source, options) {
+    const { dryRun, onProgress } = readArguments("import", options);
+    const lines = await readLines(source);
+    /** @type {Shapes.ImportResult} */
+    const result = { imported: 0, duplicate: 0, skipped: 0, refused: 0, notes: [] };
+    let line = 0;
+    for (const batch of batches(lines)) {
+      for (const { verdict, note } of await this.#importBatch(batch, dryRun)) {
+        line += 1;
+        result[verdict] += 1;
+        if (note) result.notes.push({ line, verdict, note });
+      }
+      onProgress?.({ done: line, total: lines.length });
+    }
+    return result;
+  }
+
+  /**
+   * Every memory with all its history, as JSON Lines.
+   * @param {Shapes.ExportOptions} [options]
+   * @returns {Promise<string>}
+   */
+  async export(options) {
+    const { onDamaged } = readArguments("export", options);
+    let text = "";
+    let damaged = 0;
+    /** @type {string | undefined} */
+    let cursor;
+    do {
+      const page = await this.#channel.call("exportLines", { cursor, within: this.#within });
+      for (const line of page.lines) text += `${line}\n`;
+      damaged += page.damaged;
+      cursor = page.cursor;
+    } while (cursor !== undefined);
+    if (damaged > 0) onDamaged?.(damaged);
+    return text;
+  }
+
+  /**
+   * Waits for the calls already made, then frees the worker and the model.
+   * @returns {Promise<void>}
+   */
+  close() {
+    return this.#channel.close();
+  }
+
+  /**
+   * @param {keyof typeof results} operation
+   * @param {object} [given]
+   * @returns {Promise<any>}
+   */
+  async #run(operation, given) {
+    const request = { ...readArguments(operation, given), within: this.#within };
+    return results[operation](await this.#channel.call(operation, request));
+  }
+
+  /**
+   * @param {object[]} lines
+   * @param {boolean | undefined} dryRun
+   * @returns {Promise<{ verdict: Shapes.Verdict, note?: string }[]>}
+   */
+  async #importBatch(lines, dryRun) {
+    try {
+      return await this.#channel.call("importLines", { lines, dryRun, within: this.#within });
+    } catch (error) {
+      // One line that no request can hold must not stop the rest of the file.
+      if (lines.length === 1 && error instanceof MemorandumError && error.code === "too_large") {
+        return [{ verdict: "refused", note: error.message }];
+      }
+      throw error;
+    }
+  }
+}
