@@ -49,6 +49,8 @@ export class Workspace {
       n: () => this.#add(),
       c: () => this.#withChosen(({ memory }) => this.#correct(memory)),
       Delete: () => this.#withChosen((chain) => this.#forget(chain)),
+      // The key that a Mac labels "delete".
+      Backspace: () => this.#withChosen((chain) => this.#forget(chain)),
       Escape: () => this.#close(),
     });
   }

@@ -15,6 +15,8 @@ async function buildPackage() {
   await import("./declare.js");
   await rm(join(source, "types"), { recursive: true, force: true });
   execSync("npx --no -- tsc -p tsconfig.types.json", { cwd: source, stdio: "inherit" });
+  // tsc copies no declaration that it did not write.
+  await cp(join(source, "src/shapes.d.ts"), join(source, "types/shapes.d.ts"));
   for (const licence of ["LICENSE-MIT", "LICENSE-APACHE"]) await cp(join(root, licence), join(source, licence));
   await cp(join(root, "docs/javascript.md"), join(source, "README.md"));
 }

@@ -3,7 +3,7 @@ import { Channel } from "../channel.js";
 import { MemorandumError } from "../error.js";
 import { Store } from "../store.js";
 
-export { MemorandumError, Store };
+export * from "../public.js";
 
 /**
  * Opens a store in the origin's private file system. Tabs that give the same name share it.

@@ -4,8 +4,7 @@ import { readArguments } from "../arguments.js";
 import { Channel } from "../channel.js";
 import { Store } from "../store.js";
 
-export { MemorandumError } from "../error.js";
-export { Store };
+export * from "../public.js";
 
 /**
  * Opens the store in a folder, which is made if need be. Other processes, and `wasmtime run`, may
