@@ -1,0 +1,125 @@
+//! Text to vectors, and pairs of texts to relevance, with MiniLM-shaped BERT encoders.
+//!
+//! Set-up has two steps, so that a snapshot holds nothing but the result of the first:
+//! [`prepare_embedder`] or [`prepare_reranker`] fuses the ONNX graph and packs its weights, and
+//! [`Embedder::load`] or [`Reranker::load`] hands that graph to tract, using the weights in place.
+
+mod encoder;
+mod fuse;
+mod layer;
+mod operator;
+mod sources;
+mod weights;
+
+use std::rc::Rc;
+
+use memorandum_kernels::{unit_mean, windows};
+use tokenizers::Tokenizer;
+use tract_onnx::prelude::*;
+use tract_onnx::tract_core::internal::{TractErrorContext, format_err};
+
+use encoder::Encoder;
+pub use fuse::{prepare_embedder, prepare_reranker};
+pub use weights::Precision;
+
+pub type Result<T> = TractResult<T>;
+
+/// The reranker reads this much of a query, and of a text.
+const PAIR_TOKENS: (usize, usize) = (64, 128);
+
+/// The word pieces that both models share.
+pub struct Vocabulary {
+    tokenizer: Tokenizer,
+    start: i64,
+    separator: i64,
+}
+
+impl Vocabulary {
+    pub fn load(tokenizer_json: &[u8]) -> Result<Self> {
+        let mut tokenizer = Tokenizer::from_bytes(tokenizer_json).map_err(|e| format_err!(e))?;
+        // The published file pads and cuts every text to 128 tokens.
+        tokenizer.with_padding(None).with_truncation(None).map_err(|e| format_err!(e))?;
+        // A "[SEP]" in a user's text is text.
+        tokenizer.set_encode_special_tokens(true);
+        let id =
+            |token| tokenizer.token_to_id(token).map(i64::from).context("not a BERT vocabulary");
+        Ok(Self { start: id("[CLS]")?, separator: id("[SEP]")?, tokenizer })
+    }
+
+    fn tokens(&self, text: &str) -> Result<Vec<i64>> {
+        let encoding = self.tokenizer.encode_fast(text, false).map_err(|e| format_err!(e))?;
+        Ok(encoding.get_ids().iter().copied().map(i64::from).collect())
+    }
+
+    /// Each token, and whether its word counts in the mean.
+    fn marked_tokens(&self, text: &str, muted: &dyn Fn(&str) -> bool) -> Result<Vec<(i64, bool)>> {
+        let encoding = self.tokenizer.encode(text, false).map_err(|e| format_err!(e))?;
+        let (ids, offsets) = (encoding.get_ids(), encoding.get_offsets());
+        let (mut tokens, mut any_word) = (Vec::with_capacity(ids.len()), false);
+        for pieces in encoding.get_word_ids().chunk_by(|a, b| a == b) {
+            let (first, end) = (tokens.len(), tokens.len() + pieces.len());
+            let word = text.get(offsets[first].0..offsets[end - 1].1).unwrap_or_default();
+            let pooled = !muted(word);
+            any_word |= pooled && word.contains(char::is_alphanumeric);
+            tokens.extend(ids[first..end].iter().map(|&id| (i64::from(id), pooled)));
+        }
+        tokens.iter_mut().for_each(|(_, pooled)| *pooled |= !any_word);
+        Ok(tokens)
+    }
+}
+
+pub struct Embedder {
+    vocabulary: Rc<Vocabulary>,
+    encoder: Encoder,
+}
+
+impl Embedder {
+    pub fn load(vocabulary: Rc<Vocabulary>, prepared: &'static [u8]) -> Result<Self> {
+        Ok(Self { vocabulary, encoder: Encoder::load(prepared)? })
+    }
+
+    /// A unit vector for each window of the text: the mean of its tokens' states. The model reads
+    /// every word, but those that `muted` picks stay out of the mean, unless it picks them all.
+    pub fn embed(&self, text: &str, muted: &dyn Fn(&str) -> bool) -> Result<Vec<Vec<f32>>> {
+        let Vocabulary { start, separator, .. } = *self.vocabulary;
+        let tokens = self.vocabulary.marked_tokens(text, muted)?;
+        windows(&tokens)
+            .map(|window| {
+                let window = [&[(start, true)], window, &[(separator, true)]].concat();
+                let (ids, pooled): (Vec<_>, Vec<_>) = window.into_iter().unzip();
+                Ok(unit_mean(&self.encoder.states(&ids, ids.len())?, &pooled))
+            })
+            .collect()
+    }
+}
+
+/// A cross-encoder, which reads a query and a text together.
+pub struct Reranker {
+    vocabulary: Rc<Vocabulary>,
+    encoder: Encoder,
+}
+
+impl Reranker {
+    pub fn load(vocabulary: Rc<Vocabulary>, prepared: &'static [u8]) -> Result<Self> {
+        Ok(Self { vocabulary, encoder: Encoder::load(prepared)? })
+    }
+
+    /// Logits, higher for a better answer, for as many of the first texts as fit in `budget` tokens.
+    pub fn score(&self, query: &str, texts: &[&str], budget: usize) -> Result<Vec<f32>> {
+        let Vocabulary { start, separator, .. } = *self.vocabulary;
+        let mut query = self.vocabulary.tokens(query)?;
+        query.truncate(PAIR_TOKENS.0);
+        let (mut scores, mut spent) = (Vec::new(), 0);
+        for text in texts {
+            let mut text = self.vocabulary.tokens(text)?;
+            text.truncate(PAIR_TOKENS.1);
+            let ids = [&[start], &query[..], &[separator], &text[..], &[separator]].concat();
+            spent += ids.len();
+            if spent > budget {
+                break;
+            }
+            scores.push(self.encoder.classify(&ids, query.len() + 2)?);
+        }
+        Ok(scores)
+    }
+}

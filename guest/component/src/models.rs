@@ -1,0 +1,29 @@
+use memorandum_embed::{Embedder, Reranker};
+use memorandum_engine::Model;
+
+pub struct Models {
+    pub identity: String,
+    pub embedder: Embedder,
+    pub reranker: Option<Reranker>,
+}
+
+impl Model for Models {
+    fn identity(&self) -> &str {
+        &self.identity
+    }
+
+    fn embed(&self, text: &str, muted: &dyn Fn(&str) -> bool) -> Result<Vec<Vec<f32>>, String> {
+        self.embedder.embed(text, muted).map_err(|error| format!("the model failed: {error:#}"))
+    }
+
+    fn can_rerank(&self) -> bool {
+        self.reranker.is_some()
+    }
+
+    fn rerank(&self, query: &str, texts: &[&str], budget: usize) -> Result<Vec<f32>, String> {
+        let reranker = self.reranker.as_ref().ok_or("this component has no reranker")?;
+        reranker
+            .score(query, texts, budget)
+            .map_err(|error| format!("the reranker failed: {error:#}"))
+    }
+}

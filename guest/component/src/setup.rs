@@ -1,0 +1,83 @@
+//! The private set-up interface: exports of the core module, which the component does not expose.
+//!
+//! The host fills one buffer from `setup_argument` for each argument, then calls a step. A step
+//! returns 0 on success; `setup_output` then holds its result, or else the error's text.
+#![allow(unsafe_code)] // For `no_mangle` alone; no other export has these names.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use memorandum_embed::{self as embed, Embedder, Precision, Reranker, Vocabulary};
+use memorandum_engine::{Engine, Host, Tuning};
+
+use crate::exports::ENGINE;
+use crate::imports::Imports;
+use crate::models::Models;
+
+thread_local! {
+    static ARGUMENTS: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
+    static OUTPUT: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn setup_argument(length: usize) -> *mut u8 {
+    let mut buffer = vec![0; length];
+    let address = buffer.as_mut_ptr();
+    ARGUMENTS.with_borrow_mut(|arguments| arguments.push(buffer));
+    address
+}
+
+/// The address in the high half, and the length in the low.
+#[unsafe(no_mangle)]
+extern "C" fn setup_output() -> u64 {
+    OUTPUT.with_borrow(|output| (output.as_ptr() as u64) << 32 | output.len() as u64)
+}
+
+fn step<const N: usize>(run: impl FnOnce([Vec<u8>; N]) -> embed::Result<Vec<u8>>) -> u32 {
+    let result = match ARGUMENTS.take().try_into() {
+        Ok(arguments) => run(arguments).map_err(|error| format!("{error:#}")),
+        Err(_) => Err(format!("this step takes {N} arguments")),
+    };
+    let status = result.is_err().into();
+    OUTPUT.set(result.unwrap_or_else(String::into_bytes));
+    status
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn setup_prepare_embedder() -> u32 {
+    step(|[onnx]| embed::prepare_embedder(&onnx, Precision::Int8))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn setup_prepare_float_embedder() -> u32 {
+    step(|[onnx]| embed::prepare_embedder(&onnx, Precision::Float))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn setup_prepare_reranker() -> u32 {
+    step(|[onnx, safetensors]| embed::prepare_reranker(&onnx, &safetensors))
+}
+
+/// An empty reranker is none.
+#[unsafe(no_mangle)]
+extern "C" fn setup_load() -> u32 {
+    step(|[embedder, reranker, tokenizer, identity]| {
+        let vocabulary = Rc::new(Vocabulary::load(&tokenizer)?);
+        let embedder = Embedder::load(vocabulary.clone(), embedder.leak())?;
+        let reranker = (!reranker.is_empty())
+            .then(|| Reranker::load(vocabulary, reranker.leak()))
+            .transpose()?;
+        // The first run builds lazy tables, which the snapshot then keeps.
+        embedder.embed("Warm up, café 1.", &|_| false)?;
+
+        let model = Box::new(Models { identity: String::from_utf8(identity)?, embedder, reranker });
+        let host = Host {
+            storage: Box::new(Imports),
+            clock: Box::new(Imports),
+            entropy: Box::new(Imports),
+            model,
+        };
+        ENGINE.set(Some(Engine::new(host, Tuning::default())));
+        Ok(Vec::new())
+    })
+}

@@ -1,0 +1,136 @@
+//! Rewrites the exported ONNX graph, with one node for each module of the network.
+//!
+//! PyTorch names a node after the module that made it (`/encoder/layer.0/output/LayerNorm/Sqrt`), so
+//! a module's nodes are those that share a path. The 637 nodes become 86.
+
+use std::collections::HashMap;
+
+use prost::Message;
+use safetensors::SafeTensors;
+use tract_onnx::pb::{AttributeProto, GraphProto, ModelProto, NodeProto};
+use tract_onnx::tract_core::internal::TractErrorContext;
+
+use crate::Result;
+use crate::encoder::Blueprint;
+use crate::layer::{Layer, Linear, Matrix};
+use crate::operator::OP_TYPE;
+use crate::sources::{self, Source};
+use crate::weights::{Packer, Precision, Span};
+use memorandum_kernels::{Panels, quantise};
+
+const HEADS: usize = 12;
+
+pub fn prepare_embedder(onnx: &[u8], precision: Precision) -> Result<Vec<u8>> {
+    let graph = decode(onnx)?;
+    let source = |name: &str| sources::from_onnx(&graph, name);
+    Fuser { source: &source, precision, packer: Packer::default() }.prepare(&graph, false)
+}
+
+/// The reranker has the embedder's shape, so its weights go into the embedder's graph.
+pub fn prepare_reranker(onnx: &[u8], safetensors: &[u8]) -> Result<Vec<u8>> {
+    let tensors = SafeTensors::deserialize(safetensors)?;
+    let source = |name: &str| sources::from_safetensors(&tensors, name);
+    let fuser = Fuser { source: &source, precision: Precision::Int8, packer: Packer::default() };
+    fuser.prepare(&decode(onnx)?, true)
+}
+
+fn decode(onnx: &[u8]) -> Result<GraphProto> {
+    ModelProto::decode(onnx)?.graph.context("the model has no graph")
+}
+
+fn module_of(node: &NodeProto) -> &str {
+    node.name.rsplit_once('/').map_or("", |(module, _)| module)
+}
+
+struct Fuser<'a> {
+    source: &'a dyn Fn(&str) -> Result<Source>,
+    precision: Precision,
+    packer: Packer,
+}
+
+impl Fuser<'_> {
+    fn prepare(mut self, graph: &GraphProto, classifies: bool) -> Result<Vec<u8>> {
+        let nodes: Vec<_> = graph.node.iter().filter(|node| node.op_type != "Constant").collect();
+        let first: HashMap<_, _> = nodes.iter().rev().map(|node| (module_of(node), node)).collect();
+        let last: HashMap<_, _> = nodes.iter().map(|node| (module_of(node), &node.name)).collect();
+
+        let mut fused = GraphProto::default();
+        for node in nodes.iter().filter(|node| *last[module_of(node)] == node.name) {
+            fused.node.extend(self.fuse(first[module_of(node)], node)?);
+        }
+        fused.output.clone_from(&graph.output);
+
+        let head = if classifies {
+            Some([self.linear("pooler.dense")?, self.linear("classifier")?])
+        } else {
+            None
+        };
+        let onnx = ModelProto { graph: Some(fused), ..ModelProto::default() }.encode_to_vec();
+        Ok(self.packer.finish(&postcard::to_stdvec(&Blueprint { onnx, head })?))
+    }
+
+    /// The node that stands for the module which runs from `first` to `last`.
+    fn fuse(&mut self, first: &NodeProto, last: &NodeProto) -> Result<Option<NodeProto>> {
+        let module = module_of(last);
+        let name = module.trim_start_matches('/').replace('/', ".");
+        let mut input: Vec<String> = first.input.iter().take(1).cloned().collect();
+        let layer = match module.rsplit('/').next().unwrap_or_default() {
+            "embeddings" => {
+                input = vec!["input_ids".into(), "token_type_ids".into()];
+                Layer::Embeddings {
+                    words: self.matrix("embeddings.word_embeddings.weight", |rows, _| rows)?,
+                    positions: self.floats("embeddings.position_embeddings.weight")?,
+                    types: self.floats("embeddings.token_type_embeddings.weight")?,
+                }
+            }
+            "query" | "key" | "value" | "dense" => Layer::Linear(self.linear(&name)?),
+            "self" => {
+                input =
+                    ["query", "key", "value"].map(|p| format!("{module}/{p}/Add_output_0")).into();
+                Layer::Attention { heads: HEADS }
+            }
+            "LayerNorm" => Layer::Normalise {
+                gain: self.floats(&format!("{name}.weight"))?,
+                bias: self.floats(&format!("{name}.bias"))?,
+            },
+            "intermediate_act_fn" => Layer::Gelu,
+            // A residual sum, which tract runs as it is.
+            "output" => return Ok(Some(last.clone())),
+            // The parts of `embeddings`, and the padding mask: texts run singly, so none is padded.
+            _ => return Ok(None),
+        };
+        Ok(Some(NodeProto {
+            name,
+            op_type: OP_TYPE.into(),
+            input,
+            output: last.output.clone(),
+            attribute: vec![AttributeProto {
+                s: postcard::to_stdvec(&layer)?,
+                ..Default::default()
+            }],
+            ..NodeProto::default()
+        }))
+    }
+
+    fn linear(&mut self, name: &str) -> Result<Linear> {
+        Ok(Linear {
+            matrix: self
+                .matrix(&format!("{name}.weight"), |rows, width| Panels::pack(&rows, width))?,
+            bias: self.floats(&format!("{name}.bias"))?,
+        })
+    }
+
+    fn matrix(&mut self, name: &str, arrange: fn(Vec<i8>, usize) -> Vec<i8>) -> Result<Matrix> {
+        let Source { width, values } = (self.source)(name)?;
+        if self.precision == Precision::Float {
+            return Ok(Matrix::Float { width, values: self.packer.push(&values) });
+        }
+        let (rows, scales) = quantise(&values, width);
+        let values = self.packer.push(&arrange(rows, width));
+        Ok(Matrix::Int8 { width, values, scales: self.packer.push(&scales) })
+    }
+
+    fn floats(&mut self, name: &str) -> Result<Span> {
+        Ok(self.packer.push(&(self.source)(name)?.values))
+    }
+}

@@ -1,0 +1,118 @@
+//! A [`Layer`] as an operator in tract's graph.
+
+use tract_onnx::model::ParsingContext;
+use tract_onnx::pb::NodeProto;
+use tract_onnx::tract_hir::internal::*;
+
+use crate::layer::{Layer, row};
+use crate::weights::Weights;
+use memorandum_kernels as kernels;
+
+pub const OP_TYPE: &str = "MemorandumLayer";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Operator {
+    layer: Layer,
+    /// Empty until the graph is loaded, as tract's node parsers take no context of ours.
+    pub weights: Weights,
+}
+
+impl Operator {
+    pub fn parse(
+        _: &ParsingContext,
+        node: &NodeProto,
+    ) -> TractResult<(Box<dyn InferenceOp>, Vec<String>)> {
+        let layer = postcard::from_bytes(&node.attribute.first().context("no layer")?.s)?;
+        Ok((Box::new(Self { layer, weights: Weights::default() }), Vec::new()))
+    }
+
+    /// The width of the output, if it is not that of the input.
+    fn width(&self) -> TractResult<Option<usize>> {
+        Ok(match &self.layer {
+            Layer::Embeddings { words, .. } => Some(words.width()),
+            Layer::Linear(linear) => Some(linear.outputs(self.weights)?),
+            _ => None,
+        })
+    }
+}
+
+pub fn values<T: Datum>(tensor: &Tensor) -> TractResult<&[T]> {
+    tensor.try_as_plain_ram()?.as_slice()
+}
+
+impl EvalOp for Operator {
+    op_out_of_plan!();
+
+    fn eval(&self, _: &EvalContext, mut inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
+        let weights = self.weights;
+        let mut output = match self.width()? {
+            Some(width) => Tensor::zero::<f32>(&[inputs[0].shape()[0], width])?,
+            // The other layers work in place on their first input.
+            None => inputs.remove(0).into_tensor(),
+        };
+        let width = output.shape()[1];
+        let mut view = output.try_as_plain_ram_mut()?;
+        let states = view.as_slice_mut::<f32>()?;
+        match &self.layer {
+            Layer::Embeddings { words, positions, types } => {
+                let tokens = values::<i64>(&inputs[0])?.iter().zip(values::<i64>(&inputs[1])?);
+                for (at, (state, (&id, &kind))) in states.chunks_mut(width).zip(tokens).enumerate()
+                {
+                    let word = words.row(weights, id as usize)?;
+                    let position: &[f32] = row(weights.get(*positions)?, width, at)?;
+                    let kind: &[f32] = row(weights.get(*types)?, width, kind as usize)?;
+                    for (i, state) in state.iter_mut().enumerate() {
+                        *state = word[i] + kind[i] + position[i];
+                    }
+                }
+            }
+            Layer::Linear(linear) => linear.apply(weights, values(&inputs[0])?, states)?,
+            Layer::Attention { heads } => {
+                kernels::attend(states, values(&inputs[0])?, values(&inputs[1])?, width, *heads);
+            }
+            Layer::Normalise { gain, bias } => {
+                kernels::normalise(states, weights.get(*gain)?, weights.get(*bias)?);
+            }
+            Layer::Gelu => kernels::gelu(states),
+        }
+        Ok(tvec!(output.into_tvalue()))
+    }
+}
+
+impl Op for Operator {
+    fn name(&self) -> StaticName {
+        OP_TYPE.into()
+    }
+
+    op_as_typed_op!();
+}
+
+impl TypedOp for Operator {
+    fn output_facts(&self, inputs: &[&TypedFact]) -> TractResult<TVec<TypedFact>> {
+        let shape = &inputs[0].shape;
+        let width = self.width()?.map_or_else(|| shape[1].clone(), TDim::from);
+        Ok(tvec!(f32::fact([shape[0].clone(), width])))
+    }
+
+    as_op!();
+}
+
+impl InferenceRulesOp for Operator {
+    fn rules<'r, 'p: 'r, 's: 'r>(
+        &'s self,
+        solver: &mut Solver<'r>,
+        inputs: &'p [TensorProxy],
+        outputs: &'p [TensorProxy],
+    ) -> InferenceResult {
+        solver.equals(&outputs[0].datum_type, f32::datum_type())?;
+        solver.equals(&outputs[0].rank, 2)?;
+        solver.equals(&outputs[0].shape[0], &inputs[0].shape[0])?;
+        match self.width()? {
+            Some(width) => solver.equals(&outputs[0].shape[1], width.to_dim()),
+            None => solver.equals(&outputs[0].shape[1], &inputs[0].shape[1]),
+        }
+    }
+
+    as_op!();
+    to_typed!();
+}

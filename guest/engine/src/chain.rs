@@ -1,0 +1,163 @@
+//! Supersession: how versions of a fact are linked, take effect, and are taken out again.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use crate::fault::{Fault, Result};
+use crate::id::Id;
+use crate::index::Term;
+use crate::instant::Instant;
+use crate::record::{Life, Record, Seq};
+use crate::transaction::Transaction;
+
+#[derive(Clone, Copy)]
+pub enum Direction {
+    Earlier,
+    Later,
+}
+
+impl Direction {
+    fn links(self, record: &Record) -> &[Id] {
+        match self {
+            Self::Earlier => &record.supersedes,
+            Self::Later => &record.superseded_by,
+        }
+    }
+}
+
+/// When a successor replaces its predecessors, unless it is itself gone by then.
+pub fn effect(life: &Life) -> Option<Instant> {
+    let start = life.start();
+    (life.is_kept(start) && life.superseded_at.is_none_or(|end| end >= start)).then_some(start)
+}
+
+/// Makes `at` the time of supersession, unless there is an earlier one.
+pub fn end_by(life: &mut Life, at: Option<Instant>, now: Instant) {
+    life.superseded_at = life.superseded_at.into_iter().chain(at).min();
+    life.settled = life.is_superseded(now);
+}
+
+pub fn add(ids: &mut Vec<Id>, id: Id) {
+    if !ids.contains(&id) {
+        ids.push(id);
+    }
+}
+
+impl Transaction<'_> {
+    /// Every version that `from` leads to, nearest first.
+    pub fn versions(&mut self, from: &[Record], direction: Direction) -> Result<Vec<Record>> {
+        let mut seen: BTreeSet<Id> = from.iter().map(|record| record.id).collect();
+        let mut waiting: VecDeque<Id> =
+            from.iter().flat_map(|record| direction.links(record)).copied().collect();
+        let mut versions = Vec::new();
+        while let Some(id) = waiting.pop_front() {
+            if seen.insert(id)
+                && let Some(version) = self.by_id(id)?
+            {
+                waiting.extend(direction.links(&version));
+                versions.push(version);
+            }
+        }
+        Ok(versions)
+    }
+
+    /// The unsuperseded memories that hold `record`'s key at some time when it does, and that it
+    /// is not linked to.
+    pub fn rivals(&mut self, record: &Record) -> Result<Vec<Record>> {
+        let Some(key) = &record.key else { return Ok(Vec::new()) };
+        let mut holders = self.find(Term::open_key(key))?;
+        holders.retain(|holder| {
+            holder.id != record.id
+                && (&holder.key, &holder.scope) == (&record.key, &record.scope)
+                && !holder.life.is_superseded(self.now)
+                && holder.life.window.overlaps(record.life.window)
+                && !record.is_linked_to(holder)
+        });
+        Ok(holders)
+    }
+
+    /// Makes `new` supersede the rivals for its key. Returns whether there were any.
+    pub fn take_key(&mut self, new: Seq, overwrite: bool) -> Result<bool> {
+        let record = self.current(new)?;
+        let rivals = self.rivals(&record)?;
+        for rival in &rivals {
+            if record.life.has_end() && !rival.life.has_end() && !overwrite {
+                return Err(Fault::invalid(format!(
+                    "this memory ends, but {0}, which holds its key, does not. To replace that one for \
+                     good, name it in `supersedes`; to keep both, use another key",
+                    rival.id
+                )));
+            }
+            let preempts = record.life.start() <= rival.life.start();
+            self.supersede(rival.seq, new, preempts)?;
+        }
+        Ok(!rivals.is_empty())
+    }
+
+    /// With `cancels`, an `old` that has yet to take effect never will, and `new` takes over what
+    /// it was to supersede.
+    pub fn supersede(&mut self, old: Seq, new: Seq, cancels: bool) -> Result<()> {
+        let (mut old, new) = (self.current(old)?, self.current(new)?.id);
+        let is_pending = old.life.window.from.is_some_and(|from| self.now < from);
+        if cancels && is_pending && !old.life.is_superseded(self.now) {
+            let inherited = std::mem::take(&mut old.supersedes);
+            end_by(&mut old.life, Some(self.now), self.now);
+            self.put(old.clone());
+            self.relink(old.id, None, &[new])?;
+            return inherited.into_iter().try_for_each(|id| self.relink(id, Some(old.id), &[new]));
+        }
+        self.relink(old.id, None, &[new])
+    }
+
+    /// Changes the successors of `id`, and so when it is superseded, unless that has happened.
+    fn relink(&mut self, id: Id, remove: Option<Id>, successors: &[Id]) -> Result<()> {
+        let Some(mut record) = self.by_id(id)? else { return Ok(()) };
+        record.superseded_by.retain(|&other| Some(other) != remove);
+        for &successor in successors.iter().filter(|&&successor| successor != id) {
+            add(&mut record.superseded_by, successor);
+            if let Some(mut successor) = self.by_id(successor)? {
+                successor.supersedes.retain(|&other| Some(other) != remove);
+                add(&mut successor.supersedes, id);
+                self.put(successor);
+            }
+        }
+        if !record.life.is_superseded(self.now) {
+            record.life.superseded_at = None;
+            for successor in record.superseded_by.clone() {
+                let at = self.by_id(successor)?.and_then(|successor| effect(&successor.life));
+                end_by(&mut record.life, at.map(|at| at.max(self.now)), self.now);
+            }
+        }
+        end_by(&mut record.life, None, self.now);
+        self.put(record);
+        Ok(())
+    }
+
+    /// For when an edit has changed whether `record` will take effect.
+    pub fn retime_predecessors(&mut self, record: &Record) -> Result<()> {
+        if record.life.start() <= self.now {
+            return Ok(());
+        }
+        record.supersedes.iter().try_for_each(|&id| self.relink(id, None, &[]))
+    }
+
+    /// Erases one version. Its neighbours are joined, and if it had yet to take effect, it never will.
+    pub fn erase(&mut self, seq: Seq, id: Id) -> Result<()> {
+        let record = self.record(seq)?;
+        self.delete(seq);
+        self.changes.forgotten.insert(id);
+        let Some(record) = record else { return Ok(()) };
+        let took_effect = effect(&record.life).is_some_and(|at| at <= self.now);
+        for &predecessor in &record.supersedes {
+            let mut successors = record.superseded_by.clone();
+            let is_replaced =
+                self.by_id(predecessor)?.is_some_and(|p| p.life.is_superseded(self.now));
+            if took_effect && is_replaced && successors.is_empty() {
+                // The link stays, as the reason why the predecessor is superseded.
+                continue;
+            }
+            successors.retain(|&successor| successor != id);
+            self.relink(predecessor, Some(id), &successors)?;
+        }
+        Ok(())
+    }
+}

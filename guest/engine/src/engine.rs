@@ -1,0 +1,220 @@
+//! The frame around every call: catch up, do what is due, run, commit, and start again on a race.
+
+use memorandum_bindings::storage::{Change, Failure};
+use memorandum_bindings::types::Error;
+
+use crate::fault::{Fault, Result};
+use crate::host::Host;
+use crate::index::graph::Graph;
+use crate::index::{Index, read_head};
+use crate::instant::Instant;
+use crate::search::Weights;
+use crate::transaction::{Changes, Transaction};
+use crate::vector::Embeddings;
+use crate::{screen, text};
+
+/// Each lost race is another writer's progress, so this is reached only under a flood.
+const RACES: u32 = 1000;
+/// Sending a commit again is safe, because it is conditional.
+const SENDS: u32 = 3;
+
+/// The defaults are the product's. Tests shrink the sizes, and the evaluation zeroes weights.
+#[derive(Clone)]
+pub struct Tuning {
+    pub block_bytes: usize,
+    pub loose_segments: usize,
+    /// From this many vectors, a graph search is quicker than a scan.
+    pub graph_vectors: u64,
+    /// Loading the graph costs several scans, so an instance does this many searches first.
+    pub searches_before_graph: u32,
+    pub weights: Weights,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            block_bytes: 1 << 20,
+            loose_segments: 128,
+            graph_vectors: 10_000,
+            searches_before_graph: 2,
+            weights: Weights::default(),
+        }
+    }
+}
+
+pub struct Engine {
+    pub(crate) host: Host,
+    pub(crate) tuning: Tuning,
+    pub(crate) index: Index,
+    pub(crate) embeddings: Embeddings,
+    graph: Option<Graph>,
+    searches: u32,
+    /// Damaged derived values that this instance has rebuilt.
+    pub(crate) repaired: u32,
+}
+
+impl Engine {
+    /// It calls nothing on the host, and builds its tables now, so that a snapshot holds them.
+    pub fn new(host: Host, tuning: Tuning) -> Self {
+        screen::warm_up();
+        text::warm_up();
+        let (index, embeddings) = Default::default();
+        Self { host, tuning, index, embeddings, graph: None, searches: 0, repaired: 0 }
+    }
+
+    pub(crate) fn now(&self) -> Instant {
+        Instant(self.host.clock.now())
+    }
+
+    /// A public operation.
+    pub(crate) fn call<T>(
+        &mut self,
+        operation: impl FnMut(&mut Transaction) -> Result<T>,
+    ) -> std::result::Result<T, Error> {
+        let result = self.retry(Self::catch_up).and_then(|()| {
+            // A store that cannot be written can still be read, and a write will meet the failure itself.
+            if self.has_chores() {
+                self.transact(|transaction| transaction.do_chores()).ok();
+            }
+            self.transact(operation)
+        });
+        self.embeddings = Embeddings::default();
+        Ok(result?)
+    }
+
+    /// A public operation that searches by meaning.
+    pub(crate) fn search<T>(
+        &mut self,
+        operation: impl FnMut(&mut Transaction) -> Result<T>,
+    ) -> std::result::Result<T, Error> {
+        self.searches = self.searches.saturating_add(1);
+        if self.searches > self.tuning.searches_before_graph {
+            self.retry(Self::load_graph)?;
+        }
+        self.call(operation)
+    }
+
+    pub(crate) fn has_chores(&self) -> bool {
+        let index = &self.index;
+        index.repairs > 0
+            || index.due(self.now()).next().is_some()
+            || index.unembedded().next().is_some()
+    }
+
+    pub(crate) fn retry<T>(
+        &mut self,
+        mut attempt: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        for _ in 0..RACES {
+            match attempt(self) {
+                Err(Fault::Stale) => {}
+                result => return result,
+            }
+        }
+        Err(Fault::Stale)
+    }
+
+    pub(crate) fn catch_up(&mut self) -> Result<()> {
+        self.index.catch_up(&self.host, &self.tuning)?;
+        self.follow_index();
+        Ok(())
+    }
+
+    fn follow_index(&mut self) {
+        self.graph.take_if(|graph| Some(graph.coverage) != self.index.head.graph);
+        if let Some(graph) = &mut self.graph {
+            graph.follow(&self.index);
+        }
+    }
+
+    pub(crate) fn load_graph(&mut self) -> Result<()> {
+        self.catch_up()?;
+        if let (None, Some(coverage)) = (&self.graph, self.index.head.graph) {
+            self.graph = Graph::load(&self.index, coverage, &*self.host.storage)?;
+            if self.graph.is_none() {
+                self.index.drop_graph();
+            }
+        }
+        Ok(())
+    }
+
+    /// Forgets what it has read, so that the next call reads and checks it again.
+    pub(crate) fn unload(&mut self) {
+        (self.index, self.graph) = Default::default();
+    }
+
+    pub(crate) fn transact<T>(
+        &mut self,
+        mut operation: impl FnMut(&mut Transaction) -> Result<T>,
+    ) -> Result<T> {
+        self.retry(|engine| {
+            loop {
+                engine.catch_up()?;
+                let now = engine.now();
+                let Self { host, tuning, index, embeddings, graph, .. } = engine;
+                let mut transaction =
+                    Transaction::new(host, tuning, index, graph.as_ref(), embeddings, now);
+                let result = operation(&mut transaction);
+                let (changes, damaged) = transaction.finish();
+                if damaged.is_empty() {
+                    return result.and_then(|reply| engine.commit(changes).map(|()| reply));
+                }
+                // Run again without them, so that they take no other memory's place.
+                damaged.into_iter().for_each(|seq| engine.index.set_aside(seq));
+                engine.commit(Changes::of_repairs()).ok();
+            }
+        })
+    }
+
+    fn commit(&mut self, changes: Changes) -> Result<()> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let mut index = self.index.clone();
+        let change = changes.apply(&mut index, &self.host, &self.tuning, &mut self.embeddings)?;
+        let needs_scrub = self.send(&change)?;
+        self.repaired += self.index.repairs;
+        self.index = index;
+        self.follow_index();
+        if needs_scrub { self.scrub() } else { Ok(()) }
+    }
+
+    /// Succeeds if the change was applied. Returns whether an erasure that it asked for is in doubt.
+    fn send(&self, change: &Change) -> Result<bool> {
+        let mut doubt = None;
+        for _ in 0..SENDS {
+            match self.host.storage.commit(change) {
+                Ok(()) => return Ok(false),
+                Err(Failure::Conflict) if doubt.is_none() => return Err(Fault::Stale),
+                Err(Failure::Conflict) => break,
+                Err(Failure::Unavailable(cause)) => doubt = Some(cause),
+            }
+        }
+        let cause = doubt.unwrap_or_default();
+        match read_head(&*self.host.storage) {
+            Ok((_, Some(head))) if head.log.contains(&change.next) => Ok(change.erase),
+            Ok((revision, _)) if revision == change.expected => {
+                Err(Failure::Unavailable(cause).into())
+            }
+            Ok((_, Some(head))) if head.log.contains(&change.expected) => Err(Fault::Stale),
+            _ => Err(Fault::unavailable(format!(
+                "storage failed: {cause}. The outcome is unknown: look before you write again"
+            ))),
+        }
+    }
+
+    /// Asks for erasure again, after a commit that applied but did not report success.
+    fn scrub(&mut self) -> Result<()> {
+        let scrubbed = self.retry(|engine| {
+            engine.catch_up()?;
+            let change = engine.index.clone().advance(Changes::revision(&engine.host), None)?;
+            Ok(engine.host.storage.commit(&Change { erase: true, ..change })?)
+        });
+        scrubbed.map_err(|fault| {
+            Fault::unavailable(format!(
+                "the memories are deleted, but the outcome of erasing their bytes is unknown ({}); forget them again",
+                Error::from(fault).message
+            ))
+        })
+    }
+}

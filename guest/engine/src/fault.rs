@@ -1,0 +1,56 @@
+//! Why an attempt at a call stopped.
+
+use memorandum_bindings::storage::Failure;
+use memorandum_bindings::types::{Error, ErrorCode};
+
+pub type Result<T> = std::result::Result<T, Fault>;
+
+#[derive(Debug)]
+pub enum Fault {
+    /// Another writer moved the store on. The call starts again.
+    Stale,
+    Failed(Error),
+}
+
+impl Fault {
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self::Failed(Error { code, message: message.into() })
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::InvalidInput, message)
+    }
+
+    pub fn too_large(field: &str, limit: &str) -> Self {
+        Self::new(ErrorCode::TooLarge, format!("`{field}` is over its limit of {limit}; send less"))
+    }
+
+    pub fn unavailable(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Unavailable, message)
+    }
+
+    pub fn internal(cause: impl std::fmt::Display) -> Self {
+        Self::new(ErrorCode::Internal, cause.to_string())
+    }
+}
+
+impl From<Failure> for Fault {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Conflict => Self::Stale,
+            Failure::Unavailable(cause) => Self::unavailable(format!("storage failed: {cause}")),
+        }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Failed(error) => error,
+            Fault::Stale => Error {
+                code: ErrorCode::Unavailable,
+                message: "other writers keep changing the store; try again".into(),
+            },
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! What the engine is lent.
+
+use memorandum_bindings::storage::{Change, Failure, Page, Values};
+
+pub struct Host {
+    pub storage: Box<dyn Storage>,
+    pub clock: Box<dyn Clock>,
+    pub entropy: Box<dyn Entropy>,
+    pub model: Box<dyn Model>,
+}
+
+/// The `storage` interface of the WIT package, whose comments are the contract.
+pub trait Storage {
+    fn get(&self, keys: &[String]) -> Result<Values, Failure>;
+    fn scan(&self, prefix: &str, after: Option<&str>, limit: u32) -> Result<Page, Failure>;
+    fn commit(&self, change: &Change) -> Result<(), Failure>;
+}
+
+pub trait Clock {
+    /// Microseconds since 1970 UTC. It may jump either way.
+    fn now(&self) -> i64;
+}
+
+pub trait Entropy {
+    fn next(&self) -> u64;
+}
+
+pub trait Model {
+    /// Names the source weights, pooling and windowing. Vectors are compared only within one name.
+    fn identity(&self) -> &str;
+
+    /// A unit vector of [`DIMENSIONS`](crate::DIMENSIONS) for each window of the text, pooled
+    /// without the words that `muted` picks.
+    fn embed(&self, text: &str, muted: &dyn Fn(&str) -> bool) -> Result<Vec<Vec<f32>>, String>;
+
+    fn can_rerank(&self) -> bool;
+
+    /// The reranker's logits for as many of the first texts as fit in `budget` tokens.
+    fn rerank(&self, query: &str, texts: &[&str], budget: usize) -> Result<Vec<f32>, String>;
+}

@@ -1,0 +1,52 @@
+//! Points in time, in UTC.
+
+use jiff::SignedDuration;
+use jiff::civil::{Date, DateTime, Time, datetime};
+use jiff::fmt::temporal::Pieces;
+use serde::{Deserialize, Serialize};
+
+const EPOCH: DateTime = datetime(1970, 1, 1, 0, 0, 0, 0);
+
+/// Microseconds since 1970. Civil arithmetic is used throughout, because jiff's timestamps end a
+/// day before 9999-12-31, which people write for "never".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Instant(pub i64);
+
+impl Instant {
+    const YEARS_0_TO_9999: std::ops::Range<i64> = -62_167_219_200_000_000..253_402_300_800_000_000;
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let pieces = Pieces::parse(text.trim()).ok()?;
+        let offset = match pieces.to_numeric_offset() {
+            Some(offset) => offset.seconds(),
+            None if pieces.time_zone_annotation().is_some() => return None,
+            None => 0,
+        };
+        let local = Self::from_civil(pieces.date().to_datetime(pieces.time().unwrap_or(Time::MIN)));
+        local.plus_seconds(-i64::from(offset))
+    }
+
+    pub fn from_civil(time: DateTime) -> Self {
+        Self(time.duration_since(EPOCH).as_nanos().div_euclid(1000) as i64)
+    }
+
+    pub fn plus_seconds(self, seconds: i64) -> Option<Self> {
+        let micros = self.0.checked_add(seconds.checked_mul(1_000_000)?)?;
+        Self::YEARS_0_TO_9999.contains(&micros).then_some(Self(micros))
+    }
+
+    pub fn date(self) -> Date {
+        self.civil().date()
+    }
+
+    fn civil(self) -> DateTime {
+        EPOCH.saturating_add(SignedDuration::from_micros(self.0))
+    }
+}
+
+impl std::fmt::Display for Instant {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let digits = if self.0 % 1_000_000 == 0 { 0 } else { 6 };
+        write!(f, "{:.digits$}Z", self.civil())
+    }
+}

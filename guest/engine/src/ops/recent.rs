@@ -1,0 +1,97 @@
+use std::collections::BinaryHeap;
+
+use memorandum_bindings::memories::{Kind, RecentReply, RecentRequest};
+
+use super::Reply;
+use crate::engine::Engine;
+use crate::fault::{Fault, Result};
+use crate::index::Flag;
+use crate::instant::Instant;
+use crate::record::{Record, Seq, View};
+use crate::search::{Filter, Reach};
+use crate::transaction::Transaction;
+use crate::{input, text};
+
+/// Records read at a time when their text decides.
+const BATCH: usize = 256;
+
+impl Engine {
+    pub fn recent(&mut self, request: &RecentRequest) -> Reply<RecentReply> {
+        self.call(|transaction| transaction.recent(request))
+    }
+}
+
+impl Transaction<'_> {
+    fn recent(&mut self, request: &RecentRequest) -> Result<RecentReply> {
+        let limit = input::limit("limit", request.limit, 10)?;
+        let view = View { now: self.now, as_of: input::instant("as_of", &request.as_of)? };
+        let mut filter = Filter::new(self.index, view, Reach::new(&request.within)?)
+            .labelled(&request.category, &request.tags)?;
+        filter.current_only = request.current_only == Some(true);
+        let since = input::instant("since", &request.since)?;
+        let before = request
+            .cursor
+            .as_deref()
+            .filter(|cursor| !cursor.is_empty())
+            .map(read_cursor)
+            .transpose()?;
+        let thread = input::name("thread", &request.thread)?;
+        let folded = request
+            .containing
+            .as_deref()
+            .map(|words| input::query("containing", words).map(text::fold))
+            .transpose()?;
+        let words: Vec<&str> = folded.iter().flat_map(|folded| text::words(folded)).collect();
+        if folded.is_some() && words.is_empty() {
+            return Err(Fault::invalid("`containing` has no word in it"));
+        }
+
+        let mut newest: BinaryHeap<(Instant, Seq)> = (self.index.places())
+            .filter(|place| filter.admits(*place).is_some())
+            .filter(|place| {
+                request.kind != Some(Kind::Corrections) || place.row.is(Flag::Correction)
+            })
+            .filter(|place| thread.as_ref().is_none_or(|thread| place.row.is_in_thread(thread)))
+            .map(|place| (place.row.life().recorded_at, place.seq()))
+            .filter(|&position| {
+                since.is_none_or(|since| position.0 >= since)
+                    && before.is_none_or(|before| position < before)
+            })
+            .collect();
+        let mut found = Vec::new();
+        while found.len() <= limit && !newest.is_empty() {
+            let batch = std::iter::from_fn(|| newest.pop()).take(if words.is_empty() {
+                limit + 1
+            } else {
+                BATCH
+            });
+            found.extend(
+                self.records(batch.map(|(_, seq)| seq))?
+                    .into_iter()
+                    .filter(|record| contains(record, &words)),
+            );
+        }
+        let last = (found.len() > limit).then(|| &found[limit - 1]);
+        let cursor = last.map(|last| format!("{}.{}", last.life.recorded_at.0, last.seq));
+        let results = found.into_iter().take(limit).map(|record| self.show(record, view)).collect();
+        Ok(RecentReply { results, cursor })
+    }
+}
+
+fn read_cursor(cursor: &str) -> Result<(Instant, Seq)> {
+    let position = cursor
+        .split_once('.')
+        .and_then(|(at, seq)| Some((Instant(at.parse().ok()?), seq.parse().ok()?)));
+    position.ok_or_else(|| {
+        Fault::invalid("`cursor` is not from an earlier reply; leave it out to start again")
+    })
+}
+
+fn contains(record: &Record, words: &[&str]) -> bool {
+    if words.is_empty() {
+        return true;
+    }
+    let fields: Vec<String> =
+        text::fields(record).iter().map(|(_, value)| text::fold(value)).collect();
+    words.iter().all(|word| fields.iter().any(|field| text::has_word(field, word)))
+}

@@ -1,0 +1,157 @@
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use memorandum_bindings::types::Status;
+use memorandum_bindings::upkeep::{Counts, HealthReply, MaintainReply, MaintainRequest};
+
+use super::Reply;
+use crate::chain::end_by;
+use crate::engine::Engine;
+use crate::envelope;
+use crate::fault::Result;
+use crate::id::Id;
+use crate::index::{self, Place, graph, keys};
+use crate::record::Record;
+use crate::transaction::Transaction;
+
+/// What one call does of the work that waits.
+const DUE_A_CALL: usize = 256;
+const EMBEDDINGS_A_CALL: usize = 32;
+
+impl Engine {
+    pub fn health(&mut self) -> Reply<HealthReply> {
+        self.call(|transaction| Ok(transaction.health()))
+    }
+
+    pub fn maintain(&mut self, request: &MaintainRequest) -> Reply<MaintainReply> {
+        let repaired = self.repaired;
+        let verified = if request.verify == Some(true) { self.retry(Self::verify)? } else { 0 };
+        let (mut erased, mut embedded) = (0, 0);
+        self.retry(Self::catch_up)?;
+        while self.has_chores() {
+            let done = self.transact(|transaction| transaction.do_chores());
+            self.embeddings = Default::default();
+            let done = done?;
+            (erased, embedded) = (erased + done.0, embedded + done.1);
+        }
+        let graph_rebuilt = request.quick != Some(true)
+            && self.index.needs_graph(&self.tuning)
+            && self.rebuild_graph()?;
+        let dead_letter = self.index.head.set_aside.len() as u32;
+        Ok(MaintainReply {
+            erased,
+            embedded,
+            graph_rebuilt,
+            verified,
+            repaired: self.repaired - repaired,
+            dead_letter,
+        })
+    }
+
+    /// Other instances may write during the build. Its slots stay right, so it is published regardless.
+    fn rebuild_graph(&mut self) -> Result<bool> {
+        let epoch = self.index.head.epoch;
+        let (coverage, pieces) = graph::build(&self.index, &self.tuning)?;
+        let pieces: Rc<[_]> = pieces.into();
+        self.transact(|transaction| {
+            let head = &transaction.index.head;
+            let fits = head.epoch == epoch && coverage.slots <= head.next_slot;
+            transaction.changes.graph = fits.then(|| (coverage, pieces.clone()));
+            Ok(fits)
+        })
+    }
+
+    /// Reads everything afresh. Returns how many records there are.
+    fn verify(&mut self) -> Result<u32> {
+        self.unload();
+        self.load_graph()?;
+        let (mut count, mut intact, mut damaged, mut agrees) =
+            (0, BTreeSet::new(), BTreeSet::new(), true);
+        let index = &self.index;
+        index::scan(&*self.host.storage, keys::RECORDS, None, |revision, entry| {
+            let Some(seq) = keys::seq_of_record(&entry.key) else { return Ok(true) };
+            count += 1;
+            if envelope::decode::<Record>(&entry.key, &entry.value)?.is_none() {
+                damaged.insert(seq);
+                return Ok(true);
+            }
+            intact.insert(seq);
+            // A record that another writer has changed meanwhile is no sign of damage.
+            agrees &= revision != index.revision
+                || (!index.is_set_aside(seq)
+                    && index
+                        .place(seq)
+                        .is_some_and(|p| p.row.checksum == envelope::checksum(&entry.value)));
+            Ok(true)
+        })?;
+        if !agrees {
+            self.index.rebuild(&self.host, &self.tuning)?;
+        }
+        // Reading a record sets it aside if it is damaged or missing.
+        let suspects: Vec<_> =
+            self.index.places().map(Place::seq).filter(|seq| !intact.contains(seq)).collect();
+        self.transact(|transaction| {
+            transaction.changes.repairs = transaction.index.repairs > 0;
+            let present =
+                suspects.iter().copied().filter(|&seq| transaction.index.place(seq).is_some());
+            transaction.records(present.chain(damaged.iter().copied()).collect::<Vec<_>>())
+        })?;
+        Ok(count)
+    }
+}
+
+impl Transaction<'_> {
+    /// A bounded share of erasing, settling and embedding. Returns how many it erased and embedded.
+    pub(crate) fn do_chores(&mut self) -> Result<(u32, u32)> {
+        let (index, now) = (self.index, self.now);
+        self.changes.repairs = index.repairs > 0;
+        let mut erased = 0;
+        for place in index.due(now).take(DUE_A_CALL) {
+            if !place.row.life().is_kept(now) {
+                self.erase(place.seq(), Id(place.row.id))?;
+                erased += 1;
+            } else if let Some(mut record) = self.record(place.seq())? {
+                end_by(&mut record.life, None, now);
+                self.put(record);
+            }
+        }
+        let records = self.records(index.unembedded().take(EMBEDDINGS_A_CALL).map(Place::seq))?;
+        let embedded = records.len() as u32;
+        records.into_iter().for_each(|record| self.put(record));
+        Ok((erased, embedded))
+    }
+
+    fn health(&self) -> HealthReply {
+        let index = self.index;
+        let mut counts = Counts { current: 0, superseded: 0, expired: 0, not_yet_valid: 0 };
+        let (mut oldest, mut newest, mut covered, mut uncovered) = (None, None, 0, 0);
+        for place in index.places().filter(|place| !index.is_set_aside(place.seq())) {
+            let life = place.row.life();
+            if !life.is_kept(self.now) {
+                continue;
+            }
+            *match life.status(self.view()) {
+                Status::Current => &mut counts.current,
+                Status::Superseded => &mut counts.superseded,
+                Status::Expired => &mut counts.expired,
+                Status::NotYetValid => &mut counts.not_yet_valid,
+            } += 1;
+            oldest = Some(life.recorded_at.min(oldest.unwrap_or(life.recorded_at)));
+            newest = newest.max(Some(life.recorded_at));
+            covered += u32::from(index.covers(place.row));
+            uncovered += u32::from(place.row.vectors > 0 && !index.covers(place.row));
+        }
+        let for_graph = if index.needs_graph(self.tuning) { covered + uncovered } else { 0 };
+        HealthReply {
+            version: env!("CARGO_PKG_VERSION").into(),
+            model: index.head.model.clone(),
+            reranker: self.host.model.can_rerank(),
+            counts,
+            oldest: oldest.map(|at| at.to_string()),
+            newest: newest.map(|at| at.to_string()),
+            graph_covers: covered,
+            queued: index.unembedded().count() as u32 + for_graph,
+            dead_letter: index.head.set_aside.len() as u32,
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! A memory as it is stored, and its status in time.
+
+use memorandum_bindings::types::{Memory, Status};
+use serde::{Deserialize, Serialize};
+
+use crate::id::Id;
+use crate::instant::Instant;
+
+/// A record's place in the stored order. Never reused.
+pub type Seq = u64;
+
+pub const DEFAULT_CATEGORY: &str = "user_facts";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub seq: Seq,
+    pub id: Id,
+    pub text: String,
+    pub key: Option<String>,
+    pub scope: Option<String>,
+    pub category: String,
+    pub tags: Vec<String>,
+    pub source: Option<String>,
+    pub metadata: Option<String>,
+    pub thread: Option<String>,
+    pub event_at: Option<Instant>,
+    pub life: Life,
+    pub supersedes: Vec<Id>,
+    pub superseded_by: Vec<Id>,
+    pub sensitive: bool,
+}
+
+impl Record {
+    /// Its place is given when it is inserted.
+    pub fn new(id: Id, text: String, recorded_at: Instant) -> Self {
+        Self {
+            seq: 0,
+            id,
+            text,
+            key: None,
+            scope: None,
+            category: DEFAULT_CATEGORY.into(),
+            tags: Vec::new(),
+            source: None,
+            metadata: None,
+            thread: None,
+            event_at: None,
+            life: Life {
+                recorded_at,
+                window: Window::default(),
+                expires_at: None,
+                superseded_at: None,
+                settled: false,
+            },
+            supersedes: Vec::new(),
+            superseded_by: Vec::new(),
+            sensitive: false,
+        }
+    }
+
+    /// What two memories must share to be duplicates.
+    pub fn substance(&self) -> impl PartialEq + Serialize + '_ {
+        (&self.text, &self.key, &self.scope, &self.thread, self.life.window, self.event_at)
+    }
+
+    pub fn is_linked_to(&self, other: &Self) -> bool {
+        self.supersedes.contains(&other.id) || self.superseded_by.contains(&other.id)
+    }
+
+    pub fn show(self, view: View) -> Memory {
+        let instant = |instant: Option<Instant>| instant.as_ref().map(Instant::to_string);
+        let ids = |ids: &[Id]| ids.iter().map(Id::to_string).collect();
+        Memory {
+            id: self.id.to_string(),
+            text: self.text,
+            key: self.key,
+            scope: self.scope,
+            category: self.category,
+            tags: self.tags,
+            source: self.source,
+            metadata: self.metadata,
+            thread: self.thread,
+            recorded_at: self.life.recorded_at.to_string(),
+            event_at: instant(self.event_at),
+            valid_from: instant(self.life.window.from),
+            valid_to: instant(self.life.window.to),
+            expires_at: instant(self.life.expires_at),
+            supersedes: ids(&self.supersedes),
+            superseded_by: ids(&self.superseded_by),
+            superseded_at: instant(self.life.superseded_at),
+            sensitive: self.sensitive,
+            status: self.life.status(view),
+        }
+    }
+}
+
+/// `[from, to)`. A missing bound is open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Window {
+    pub from: Option<Instant>,
+    pub to: Option<Instant>,
+}
+
+impl Window {
+    pub fn overlaps(self, other: Self) -> bool {
+        let starts_before_end =
+            |a: Self, b: Self| a.from.zip(b.to).is_none_or(|(from, to)| from < to);
+        starts_before_end(self, other) && starts_before_end(other, self)
+    }
+}
+
+/// The moment from which a call looks at the store.
+#[derive(Clone, Copy)]
+pub struct View {
+    pub now: Instant,
+    pub as_of: Option<Instant>,
+}
+
+impl View {
+    pub fn present(now: Instant) -> Self {
+        Self { now, as_of: None }
+    }
+
+    pub fn at(self) -> Instant {
+        self.as_of.unwrap_or(self.now)
+    }
+}
+
+/// Everything that decides a memory's status.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Life {
+    pub recorded_at: Instant,
+    pub window: Window,
+    pub expires_at: Option<Instant>,
+    pub superseded_at: Option<Instant>,
+    /// `superseded_at` was seen to pass, so a clock that goes back does not undo it.
+    pub settled: bool,
+}
+
+impl Life {
+    pub fn is_kept(&self, now: Instant) -> bool {
+        self.expires_at.is_none_or(|expiry| now < expiry)
+    }
+
+    pub fn is_visible(&self, view: View) -> bool {
+        self.is_kept(view.now.max(view.at())) && view.as_of.is_none_or(|at| self.recorded_at <= at)
+    }
+
+    pub fn is_superseded(&self, now: Instant) -> bool {
+        self.status(View::present(now)) == Status::Superseded
+    }
+
+    pub fn has_end(&self) -> bool {
+        self.window.to.is_some() || self.expires_at.is_some()
+    }
+
+    /// When it replaces its predecessors.
+    pub fn start(&self) -> Instant {
+        self.window.from.map_or(self.recorded_at, |from| from.max(self.recorded_at))
+    }
+
+    /// When it next needs a write: to be erased, or to be settled.
+    pub fn due(&self) -> Option<Instant> {
+        self.expires_at.into_iter().chain(self.superseded_at.filter(|_| !self.settled)).min()
+    }
+
+    pub fn status(&self, view: View) -> Status {
+        let at = view.at();
+        if self.superseded_at.is_some_and(|end| end <= at) || (self.settled && at >= view.now) {
+            Status::Superseded
+        } else if self.window.to.is_some_and(|to| to <= at) {
+            Status::Expired
+        } else if self.window.from.is_some_and(|from| at < from) {
+            Status::NotYetValid
+        } else {
+            Status::Current
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Which memories a call may see.
+
+use memorandum_bindings::types::Status;
+
+use crate::fault::Result;
+use crate::index::{Index, Place, Row, Term};
+use crate::input;
+use crate::record::{Record, Seq, View};
+
+/// A caller's scope. It reads that scope and unscoped memories; without one, it reads all.
+#[derive(Clone, Copy)]
+pub struct Reach(Option<Term>);
+
+impl Reach {
+    pub fn new(within: &Option<String>) -> Result<Self> {
+        Ok(Self(input::name("scope", within)?.map(|scope| Term::name(Some(&scope)))))
+    }
+
+    pub fn is_scoped(self) -> bool {
+        self.0.is_some()
+    }
+
+    fn includes(self, scope: Term) -> bool {
+        self.0.is_none_or(|own| scope == own || scope == Term::NONE)
+    }
+
+    pub fn admits(self, row: &Row) -> bool {
+        self.includes(Term(row.scope.get()))
+    }
+
+    pub fn reads(self, record: &Record) -> bool {
+        self.includes(Term::name(record.scope.as_deref()))
+    }
+
+    pub fn owns(self, row: &Row) -> bool {
+        self.0 == Some(Term(row.scope.get()))
+    }
+}
+
+pub struct Filter<'a> {
+    pub index: &'a Index,
+    pub view: View,
+    pub reach: Reach,
+    pub current_only: bool,
+    category: Option<Term>,
+    /// The records that have all the tags, ascending.
+    tagged: Option<Vec<Seq>>,
+}
+
+impl<'a> Filter<'a> {
+    pub fn new(index: &'a Index, view: View, reach: Reach) -> Self {
+        Self { index, view, reach, current_only: false, category: None, tagged: None }
+    }
+
+    pub fn labelled(
+        mut self,
+        category: &Option<String>,
+        tags: &Option<Vec<String>>,
+    ) -> Result<Self> {
+        self.category = input::name("category", category)?.map(|name| Term::name(Some(&name)));
+        for tag in input::tags(tags)?.unwrap_or_default() {
+            let seqs = self.index.find(Term::tag(&tag)).into_iter().map(Place::seq);
+            self.tagged = Some(seqs.filter(|&seq| self.is_tagged(seq)).collect());
+        }
+        Ok(self)
+    }
+
+    fn is_tagged(&self, seq: Seq) -> bool {
+        self.tagged.as_ref().is_none_or(|tagged| tagged.binary_search(&seq).is_ok())
+    }
+
+    /// The memory's status, if it passes.
+    pub fn admits(&self, Place { row, .. }: Place) -> Option<Status> {
+        let life = row.life();
+        let passes = self.reach.admits(row)
+            && self.category.is_none_or(|category| row.category == category.0)
+            && life.is_visible(self.view)
+            && self.is_tagged(row.seq())
+            && !self.index.is_set_aside(row.seq());
+        passes
+            .then(|| life.status(self.view))
+            .filter(|&status| status == Status::Current || !self.current_only)
+    }
+}
+
+/// The best places that pass a filter: as many current ones as others, so neither crowds out the other.
+pub struct Best<'a, 'f> {
+    filter: &'f Filter<'f>,
+    size: usize,
+    /// For the others and for the current: the places so far, and the score that one must reach.
+    lists: [(Vec<(f32, Place<'a>)>, f32); 2],
+}
+
+impl<'a, 'f> Best<'a, 'f> {
+    pub fn new(filter: &'f Filter<'f>, size: usize) -> Self {
+        Self { filter, size, lists: [(); 2].map(|()| (Vec::new(), f32::MIN)) }
+    }
+
+    /// `score` runs only for a place that passes. Returns whether it is current.
+    pub fn offer(&mut self, place: Place<'a>, score: impl FnOnce() -> Option<f32>) -> bool {
+        let Some(status) = self.filter.admits(place) else { return false };
+        let (list, bar) = &mut self.lists[usize::from(status == Status::Current)];
+        if let Some(score) = score().filter(|score| score >= bar) {
+            list.push((score, place));
+            if list.len() == 2 * self.size {
+                *bar = keep_best(list, self.size);
+            }
+        }
+        status == Status::Current
+    }
+
+    /// In no particular order.
+    pub fn finish(self) -> impl Iterator<Item = (f32, Place<'a>)> + use<'a> {
+        let size = self.size;
+        self.lists.into_iter().flat_map(move |(mut list, _)| {
+            if list.len() > size {
+                keep_best(&mut list, size);
+            }
+            list
+        })
+    }
+}
+
+/// Ties go to the newer. Returns the lowest score kept.
+fn keep_best(list: &mut Vec<(f32, Place)>, size: usize) -> f32 {
+    let order =
+        |a: &(f32, Place), b: &(f32, Place)| b.0.total_cmp(&a.0).then(b.1.seq().cmp(&a.1.seq()));
+    let lowest = list.select_nth_unstable_by(size - 1, order).1.0;
+    list.truncate(size);
+    lowest
+}

@@ -1,0 +1,113 @@
+//! BM25, as a share of the query: each keyword weighs its IDF over the sum of all.
+
+use std::collections::HashMap;
+
+use super::filter::{Best, Filter};
+use crate::index::{Index, Place, Posting, Row, Segment, Term};
+use crate::text;
+
+const K1: f32 = 1.2;
+const B: f32 = 0.5;
+/// Beyond this many times the average, length counts no more against a text: all of it is searchable.
+const LONGEST: f32 = 4.0;
+
+pub struct Keyword {
+    pub text: String,
+    /// Its share of the query.
+    pub weight: f32,
+    /// It is in so many memories that it says nothing of which is meant.
+    pub is_common: bool,
+}
+
+/// How strongly a memory has each of the keywords that it has, by their positions.
+pub type Matches = Vec<(usize, f32)>;
+
+pub struct Keywords<'a> {
+    pub all: Vec<Keyword>,
+    /// For each segment, the postings of the keywords that occur in it.
+    postings: HashMap<*const Segment, Vec<(usize, &'a [Posting])>>,
+    average_length: f32,
+}
+
+impl<'a> Keywords<'a> {
+    pub fn new(folded: &str, index: &'a Index) -> Self {
+        let words = text::query_terms(folded);
+        let terms: Vec<Term> = words.iter().map(|word| Term::word(word)).collect();
+        let (mut postings, mut frequencies) = (HashMap::new(), vec![0; terms.len()]);
+        let (mut rows, mut length) = (0.0, 0.0);
+        for segment in index.segments() {
+            rows += segment.rows().len() as f32;
+            length += segment.summary.keywords as f32;
+            let lists = terms.iter().map(|&term| segment.postings(term)).enumerate();
+            let lists: Vec<_> = lists.filter(|(_, list)| !list.is_empty()).collect();
+            lists.iter().for_each(|(at, list)| frequencies[*at] += list.len());
+            if !lists.is_empty() {
+                postings.insert(std::ptr::from_ref(segment), lists);
+            }
+        }
+        let idf = |frequency: usize| {
+            (1.0 + (rows - frequency as f32 + 0.5) / (frequency as f32 + 0.5)).ln()
+        };
+        let total: f32 = frequencies.iter().copied().map(idf).sum();
+        let keyword = |(text, frequency)| Keyword {
+            text,
+            weight: idf(frequency) / total,
+            is_common: frequency as f32 > (rows / 5.0).max(20.0),
+        };
+        let all = words.into_iter().zip(frequencies).map(keyword).collect();
+        Self { all, postings, average_length: (length / rows).max(1.0) }
+    }
+
+    fn strength(&self, posting: Posting, row: &Row) -> f32 {
+        let length = f32::from(row.length.get()) / self.average_length;
+        let (count, length) =
+            (f32::from(posting.count), if length < LONGEST { length } else { LONGEST });
+        count * (K1 + 1.0) / (count + K1 * (1.0 - B + B * length))
+    }
+
+    fn lists(&self, segment: &Segment) -> &[(usize, &'a [Posting])] {
+        self.postings.get(&std::ptr::from_ref(segment)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn matches(&self, place: Place) -> Matches {
+        let strength = |list: &[Posting]| {
+            let at = list.binary_search_by_key(&place.at, |posting| posting.row()).ok()?;
+            Some(self.strength(list[at], place.row))
+        };
+        self.lists(place.segment)
+            .iter()
+            .filter_map(|&(at, list)| Some((at, strength(list)?)))
+            .collect()
+    }
+
+    pub fn score(&self, matches: &[(usize, f32)]) -> f32 {
+        matches.iter().fold(0.0, |sum, &(at, strength)| sum + self.all[at].weight * strength)
+    }
+
+    /// The share of the keywords that match, all counting alike.
+    pub fn coverage(&self, matches: &Matches) -> f32 {
+        matches.len() as f32 / self.all.len().max(1) as f32
+    }
+
+    /// Up to `size` current places and as many others, each with its score.
+    pub fn best(&self, filter: &Filter<'a>, size: usize) -> Vec<(f32, Place<'a>)> {
+        let mut best = Best::new(filter, size);
+        let mut scores = Vec::new();
+        for layer in filter.index.layers() {
+            let (rows, lists) = (layer.segment.rows(), self.lists(layer.segment));
+            scores.clear();
+            scores.resize(if lists.is_empty() { 0 } else { rows.len() }, 0.0);
+            for &(at, list) in lists {
+                for &posting in list {
+                    if let Some(row) = rows.get(posting.row()) {
+                        scores[posting.row()] += self.all[at].weight * self.strength(posting, row);
+                    }
+                }
+            }
+            for (at, &score) in scores.iter().enumerate().filter(|(_, score)| **score > 0.0) {
+                layer.place(at).map(|place| best.offer(place, || Some(score)));
+            }
+        }
+        best.finish().collect()
+    }
+}

@@ -1,0 +1,14 @@
+//! Finding and ordering memories. docs/retrieval.md explains the signals.
+
+mod dates;
+mod filter;
+mod keywords;
+mod nearest;
+mod query;
+mod rank;
+mod score;
+mod threads;
+
+pub use filter::{Filter, Reach};
+pub use rank::{Floor, Search};
+pub use score::Weights;

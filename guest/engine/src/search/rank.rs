@@ -1,0 +1,275 @@
+//! Gathering a pool of candidates, and putting it in order.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+use memorandum_bindings::memories::Order;
+use memorandum_bindings::types::Status;
+
+use super::filter::{Best, Filter};
+use super::keywords::Keywords;
+use super::nearest::nearest;
+use super::query::Query;
+use super::score::{Candidate, Signal};
+use super::threads::Threads;
+use crate::chain::Direction;
+use crate::fault::{Fault, Result};
+use crate::index::{Place, Term};
+use crate::record::{Record, Seq};
+use crate::text;
+use crate::transaction::Transaction;
+use crate::vector::Vector;
+
+/// Taken by meaning, and again by keyword. `thorough` takes twice as many.
+const POOL: usize = 100;
+/// The best matches that stand for what the query is about.
+const FEEDBACK: usize = 10;
+const RERANK_TOKENS: usize = 800;
+const RERANK_TEXTS: usize = 40;
+/// The reranker's logit for a text that is plainly no answer is below this.
+const NO_ANSWER: f32 = -5.0;
+/// The cosine, or share of keywords, from which two memories may be about the same thing.
+const ALIKE: f32 = 0.45;
+
+pub type Pool<'a> = BTreeMap<Seq, Candidate<'a>>;
+
+#[derive(Clone, Copy)]
+pub enum Floor {
+    /// Low, as a true answer can have a cosine of 0.17.
+    Asked,
+    /// For what goes into a prompt that did not ask for it.
+    Unasked,
+}
+
+pub struct Search<'a, 's> {
+    pub query: &'s str,
+    pub filter: &'s Filter<'a>,
+    pub limit: usize,
+    pub order: Order,
+    pub floor: Floor,
+    pub thorough: bool,
+    pub exhaustive: bool,
+    /// Applies last, so that a hit on a superseded memory still brings up its replacement.
+    pub current_only: bool,
+}
+
+impl<'a, 's> Search<'a, 's> {
+    pub fn new(query: &'s str, filter: &'s Filter<'a>, limit: usize, order: Order) -> Self {
+        Self {
+            query,
+            filter,
+            limit,
+            order,
+            floor: Floor::Asked,
+            thorough: false,
+            exhaustive: false,
+            current_only: false,
+        }
+    }
+
+    fn compare(&self, a: &Candidate, b: &Candidate) -> Ordering {
+        let class = |c: &Candidate| {
+            (self.order == Order::CurrentFirst && c.status == Status::Current, c.holds_key)
+        };
+        let measure =
+            |c: &Candidate| if self.order == Order::Similarity { c.similarity } else { c.score() };
+        let owns = |c: &Candidate| self.filter.reach.owns(c.place.row);
+        let tie = |c: &Candidate| (owns(c), c.status == Status::Current, c.place.seq());
+        (class(b).cmp(&class(a)))
+            .then((b.holds_key && owns(b)).cmp(&(a.holds_key && owns(a))))
+            .then(measure(b).total_cmp(&measure(a)))
+            .then(b.score().total_cmp(&a.score()))
+            .then(tie(b).cmp(&tie(a)))
+    }
+
+    fn best<'p>(
+        &self,
+        pool: &'p Pool<'a>,
+        keep: impl Fn(&Candidate) -> bool,
+    ) -> Vec<&'p Candidate<'a>> {
+        let mut best: Vec<_> = pool.values().filter(|candidate| keep(candidate)).collect();
+        best.sort_by(|a, b| self.compare(a, b));
+        best
+    }
+}
+
+pub struct Ranking<'a> {
+    pub query: Query<'a>,
+    pub hits: Vec<Candidate<'a>>,
+    pub reranked: bool,
+}
+
+impl<'a> Transaction<'a> {
+    pub fn rank(&mut self, search: &Search<'a, '_>) -> Result<Ranking<'a>> {
+        let (filter, weights) = (search.filter, &self.tuning.weights);
+        let query = Query::new(search.query, filter, &*self.host.model, weights)?;
+        let mut pool = Pool::new();
+        self.admit(&mut pool, self.gather(&query, search), &query, filter);
+
+        let threads = Threads::of_best(&pool, filter);
+        let neighbours: Vec<Place> =
+            pool.values().flat_map(|c| threads.around(c.place)).copied().collect();
+        self.admit(&mut pool, neighbours, &query, filter);
+        feed_back(&mut pool, weights.feedback);
+        threads.lend_context(&mut pool, &query, weights);
+
+        let floor = match search.floor {
+            Floor::Asked => 0.15,
+            Floor::Unasked => 0.3,
+        };
+        pool.retain(|_, candidate| candidate.relatedness >= floor);
+        let reranked = search.thorough && query.vector.is_some() && self.host.model.can_rerank();
+        if reranked {
+            let gains = self.rerank(&pool, search)?;
+            threads.lend_reranking(&mut pool, &gains, weights);
+        }
+        self.bring_up_replacements(&mut pool, &query, search)?;
+
+        let mut hits: Vec<_> = pool
+            .into_values()
+            .filter(|c| c.status == Status::Current || !search.current_only)
+            .collect();
+        hits.sort_by(|a, b| search.compare(a, b));
+        hits.truncate(search.limit);
+        Ok(Ranking { query, hits, reranked })
+    }
+
+    /// The memories that may say the same as `text`, or the opposite, most alike first.
+    pub fn alike(&mut self, text: &str, filter: &Filter<'a>) -> Result<Vec<(Seq, f32)>> {
+        const CONSIDERED: usize = 20;
+        let mut alike = match Vector::centre(self.embeddings.of_text(&*self.host.model, text)?) {
+            Some(vector) => nearest(&vector, filter, self.graph, CONSIDERED),
+            None => Keywords::new(&text::fold(&text[..text.floor_char_boundary(1024)]), self.index)
+                .best(filter, CONSIDERED),
+        };
+        alike.retain(|&(likeness, _)| likeness >= ALIKE);
+        alike.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.seq().cmp(&a.1.seq())));
+        Ok(alike.into_iter().map(|(likeness, place)| (place.seq(), likeness.min(1.0))).collect())
+    }
+
+    fn gather(&self, query: &Query<'a>, search: &Search<'a, '_>) -> Vec<Place<'a>> {
+        let (filter, size) = (search.filter, if search.thorough { 2 * POOL } else { POOL });
+        let mut scored = query.keywords.best(filter, size);
+        if let Some(vector) = &query.vector {
+            scored.extend(nearest(vector, filter, self.graph.filter(|_| !search.exhaustive), size));
+            if let Some(period) = query.period {
+                let mut dated = Best::new(filter, size / 2);
+                let fits = period.test();
+                for place in
+                    self.index.places().filter(|place| place.row.event_at().is_some_and(&fits))
+                {
+                    dated.offer(place, || vector.best_dot(place.vectors()));
+                }
+                scored.extend(dated.finish());
+            }
+        }
+        let mut holders = Best::new(filter, size);
+        self.index
+            .find(query.key)
+            .into_iter()
+            .for_each(|place| _ = holders.offer(place, || Some(0.0)));
+        scored.into_iter().chain(holders.finish()).map(|(_, place)| place).collect()
+    }
+
+    fn admit(&self, pool: &mut Pool<'a>, places: Vec<Place<'a>>, query: &Query, filter: &Filter) {
+        for place in places {
+            if let Some(status) = filter.admits(place) {
+                pool.entry(place.seq())
+                    .or_insert_with(|| Candidate::new(place, status, query, &self.tuning.weights));
+            }
+        }
+    }
+
+    /// What the reranker adds to the best candidates.
+    fn rerank(&mut self, pool: &Pool<'a>, search: &Search<'a, '_>) -> Result<BTreeMap<Seq, f32>> {
+        let best = search.best(pool, |candidate| candidate.nearest.is_some());
+        let records =
+            self.records(best.iter().take(RERANK_TEXTS).map(|candidate| candidate.place.seq()))?;
+        let passages: Vec<String> =
+            records.iter().map(|record| passage(record, &pool[&record.seq])).collect();
+        let passages: Vec<&str> = passages.iter().map(String::as_str).collect();
+        let logits = self
+            .host
+            .model
+            .rerank(search.query, &passages, RERANK_TOKENS)
+            .map_err(Fault::internal)?;
+        let gain = |logit: f32| self.tuning.weights.reranker * (logit - NO_ANSWER).max(0.0);
+        Ok(records.iter().zip(logits).map(|(record, logit)| (record.seq, gain(logit))).collect())
+    }
+
+    /// Gives each good hit's score to what now stands for it: a superseded memory's current
+    /// version, or the caller's own holder of an unscoped memory's key.
+    fn bring_up_replacements(
+        &mut self,
+        pool: &mut Pool<'a>,
+        query: &Query,
+        search: &Search<'a, '_>,
+    ) -> Result<()> {
+        let filter = search.filter;
+        let is_shadowed = |c: &Candidate| {
+            filter.reach.is_scoped() && c.place.row.scope == 0 && c.place.row.key != 0
+        };
+        let hits = search.best(pool, |c| c.status == Status::Superseded || is_shadowed(c));
+        let hits: Vec<_> =
+            hits.iter().take(search.limit).map(|c| (c.place, c.status, c.score())).collect();
+        let mut walked = std::collections::HashSet::new();
+        for (hit, status, score) in hits {
+            let mut heirs = if hit.row.key == 0 {
+                Vec::new()
+            } else {
+                self.index.find(Term(hit.row.key.get()))
+            };
+            heirs.retain(|heir| heir.row.scope == hit.row.scope || filter.reach.owns(heir.row));
+            heirs.retain(|&heir| {
+                heir.seq() != hit.seq() && filter.admits(heir) == Some(Status::Current)
+            });
+            if heirs.is_empty() && status == Status::Superseded && !walked.contains(&hit.seq()) {
+                let record = self.records([hit.seq()])?;
+                let later = self.versions(&record, Direction::Later)?;
+                walked.extend(later.iter().map(|version| version.seq));
+                heirs.extend(later.iter().filter_map(|version| self.index.place(version.seq)));
+                heirs.retain(|&heir| filter.admits(heir) == Some(Status::Current));
+            }
+            self.admit(pool, heirs.clone(), query, filter);
+            for heir in heirs {
+                pool.entry(heir.seq()).and_modify(|heir| {
+                    // A hair more, so that rounding cannot put the heir second.
+                    let lift = (score - heir.score() + 1e-4).max(0.0);
+                    heir.set(Signal::Replacement, heir.get(Signal::Replacement) + lift);
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Blends each cosine with likeness to the best matches, which are closer in style to the memory
+/// that is wanted than a question is.
+fn feed_back(pool: &mut Pool, weight: f32) {
+    let mut best: Vec<(f32, &Vector)> =
+        pool.values().filter_map(|c| Some((c.similarity, c.vector()?))).collect();
+    best.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let Some(&(top, _)) = best.first() else { return };
+    let count =
+        best.iter().take(FEEDBACK).filter(|(cosine, _)| *cosine >= top / 2.0).count().max(1);
+    let centre = Vector::mean(best[..count].iter().map(|&(_, vector)| vector));
+    for candidate in pool.values_mut() {
+        if let Some(vector) = candidate.vector() {
+            candidate.set(
+                Signal::Meaning,
+                (candidate.similarity + weight * centre.dot(vector)) / (1.0 + weight),
+            );
+        }
+    }
+}
+
+/// What the reranker reads of a memory: its key, and its text from about the window that matched.
+fn passage(record: &Record, candidate: &Candidate) -> String {
+    let windows = candidate.place.vectors().len()
+        - usize::from(record.key.as_deref().and_then(text::readable).is_some());
+    let window = candidate.nearest.filter(|&at| at < windows).unwrap_or(0);
+    let text = &record.text
+        [record.text.floor_char_boundary(record.text.len() * window / windows.max(1))..];
+    let text = &text[..text.floor_char_boundary(1024)];
+    record.key.as_ref().map_or_else(|| text.into(), |key| format!("{key}: {text}"))
+}

@@ -1,0 +1,178 @@
+//! A memory's score: a weighted sum of signals.
+
+use memorandum_bindings::memories::Reason;
+use memorandum_bindings::types::Status;
+
+use super::keywords::Matches;
+use super::query::Query;
+use crate::index::{Flag, Place};
+use crate::vector::Vector;
+
+/// Meaning weighs 1.
+#[derive(Clone)]
+pub struct Weights {
+    pub keywords: f32,
+    /// Of likeness to the best matches, against 1 for likeness to the query.
+    pub feedback: f32,
+    pub nearby_keywords: f32,
+    pub neighbour: f32,
+    pub answer: f32,
+    pub subject: f32,
+    pub date: f32,
+    pub tells_when: f32,
+    pub question: f32,
+    pub reranker: f32,
+    pub reranked_neighbour: f32,
+    pub mutes_common_words: bool,
+}
+
+impl Default for Weights {
+    fn default() -> Self {
+        Self {
+            keywords: 0.5,
+            feedback: 0.5,
+            nearby_keywords: 0.25,
+            neighbour: 0.3,
+            answer: 0.3,
+            subject: 0.15,
+            date: 0.4,
+            tells_when: 0.2,
+            question: -0.1,
+            reranker: 0.05,
+            reranked_neighbour: 0.5,
+            mutes_common_words: true,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Signal {
+    Meaning,
+    Keywords,
+    Thread,
+    Subject,
+    Date,
+    TellsWhen,
+    Question,
+    Reranker,
+    Replacement,
+}
+
+/// Each signal's name and what it means, in the order of [`Signal`].
+const SIGNALS: [(&str, &str); 9] = [
+    ("meaning", "it is close in meaning"),
+    ("keywords", "it has"),
+    ("thread", "its neighbours in the thread match"),
+    ("subject", "it starts with a word that the query names"),
+    ("date", "it happened at the time that the query names"),
+    ("when", "the query asks when, and it names a time"),
+    ("question", "it is a question, not an answer"),
+    ("reranker", "the reranker takes it, or a neighbour, for an answer"),
+    ("replacement", "it replaces a memory that matches"),
+];
+
+pub struct Candidate<'a> {
+    pub place: Place<'a>,
+    pub status: Status,
+    pub similarity: f32,
+    /// The position of its vector that is nearest to the query, if both have one.
+    pub nearest: Option<usize>,
+    pub matches: Matches,
+    pub holds_key: bool,
+    /// How surely it has to do with the query. Unlike the score, it owes nothing to other memories.
+    pub relatedness: f32,
+    signals: [f32; SIGNALS.len()],
+}
+
+impl<'a> Candidate<'a> {
+    /// With the signals that need no other candidate.
+    pub fn new(place: Place<'a>, status: Status, query: &Query, weights: &Weights) -> Self {
+        let row = place.row;
+        let cosines =
+            query.vector.iter().flat_map(|query| place.vectors().iter().map(|v| query.dot(v)));
+        let nearest = cosines.enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
+        let holds_key = row.key == query.key.0;
+        let similarity = if holds_key {
+            1.0
+        } else {
+            nearest.map_or(0.0, |(_, cosine)| cosine.clamp(-1.0, 1.0))
+        };
+        let matches = query.keywords.matches(place);
+        let keywords = query.keywords.score(&matches);
+        let date =
+            query.period.zip(row.event_at()).map_or(0.0, |(period, at)| period.fit(at.date()));
+
+        let relatedness = match nearest {
+            None if !holds_key => query.keywords.coverage(&matches) * 0.75,
+            _ => similarity + 0.5 * keywords + 0.1 * date,
+        };
+        let nearest = nearest.map(|(at, _)| at);
+        let mut candidate = Self {
+            place,
+            status,
+            similarity,
+            nearest,
+            matches,
+            holds_key,
+            relatedness,
+            signals: Default::default(),
+        };
+        let when = |condition: bool, weight: f32| if condition { weight } else { 0.0 };
+        candidate.set(Signal::Meaning, similarity);
+        // Where the model is blind, keywords stand in for it.
+        candidate.set(
+            Signal::Keywords,
+            keywords * if nearest.is_some() { weights.keywords } else { 1.0 },
+        );
+        candidate.set(
+            Signal::Subject,
+            when(query.subject.is_some_and(|subject| place.count(subject) > 0), weights.subject),
+        );
+        candidate.set(Signal::Date, date * weights.date);
+        candidate.set(
+            Signal::TellsWhen,
+            when(query.asks_when && row.is(Flag::TellsTime), weights.tells_when),
+        );
+        candidate.set(Signal::Question, when(row.is(Flag::EndsAsking), weights.question));
+        candidate
+    }
+
+    pub fn get(&self, signal: Signal) -> f32 {
+        self.signals[signal as usize]
+    }
+
+    pub fn set(&mut self, signal: Signal, value: f32) {
+        self.signals[signal as usize] = value;
+    }
+
+    pub fn vector(&self) -> Option<&'a Vector> {
+        self.place.vectors().get(self.nearest?)
+    }
+
+    /// How well its own words match.
+    pub fn own(&self) -> f32 {
+        self.get(Signal::Meaning) + self.get(Signal::Keywords)
+    }
+
+    pub fn score(&self) -> f32 {
+        self.signals.iter().sum()
+    }
+
+    pub fn reasons(&self, query: &Query) -> Vec<Reason> {
+        let words: Vec<&str> =
+            self.matches.iter().map(|&(at, _)| &*query.keywords.all[at].text).collect();
+        let reason = |at: usize, (signal, detail): (&str, &str)| Reason {
+            signal: signal.into(),
+            score: self.signals[at],
+            detail: match at {
+                _ if at == Signal::Keywords as usize => format!("{detail} {}", words.join(", ")),
+                _ if at == Signal::Meaning as usize && self.holds_key => {
+                    "its key is the query".into()
+                }
+                _ => detail.into(),
+            },
+        };
+        let reasons = SIGNALS.into_iter().enumerate().map(|(at, names)| reason(at, names));
+        reasons.filter(|reason| reason.score != 0.0).collect()
+    }
+}

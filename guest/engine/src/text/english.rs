@@ -1,0 +1,90 @@
+//! What the engine knows of English words. (Cyrillic ones are stemmed as Russian.)
+//!
+//! Stored postings and vectors depend on these lists, so a change to them is a change of format.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use rust_stemmers::{Algorithm, Stemmer};
+
+const STOP_WORDS: &str = "a about after again all also am an and any are as at be because been before \
+    being both but by can could d did do does doing don down during each few for from had has have \
+    having he her here hers herself him himself his how i if in into is it its itself just ll m me \
+    might more most must my myself no nor not of off on once only or other our ours out over own re s \
+    same shall she should so some such t than that the their theirs them themselves then there these \
+    they this those through to too under until up us ve very was we were what when where which while \
+    who whom whose why will with would you your yours yourself \
+    а в вы где да для до и из или к как когда кто ли меня мне мои моя мы на не но о он она они от по \
+    с ты у что это я";
+
+/// Words that do not change which fact a phrase names.
+const FILLERS: &str = "a am an are at do does for has have i in is my of on s the to";
+
+const TIME_WORDS: &str = "yesterday today tonight tomorrow ago last next recently week weeks weekend \
+    month months year years monday tuesday wednesday thursday friday saturday sunday january february \
+    march april june july august september october november december";
+
+/// Each group stands for its first word.
+const IRREGULAR: &str = "become became,begin began begun,break broke broken,bring brought,build built,\
+    buy bought,catch caught,choose chose chosen,come came,draw drew drawn,drink drank drunk,\
+    drive drove driven,eat ate eaten,fall fell fallen,feel felt,find found,fly flew flown,\
+    forget forgot forgotten,get got gotten,give gave given,go went gone goes,grow grew grown,hear heard,\
+    hold held,keep kept,know knew known,lose lost,make made,meet met,pay paid,ride rode ridden,run ran,\
+    say said,see saw seen,sell sold,send sent,sing sang sung,sleep slept,speak spoke spoken,\
+    spend spent,swim swam,take took taken,teach taught,tell told,think thought,throw threw thrown,\
+    wear wore worn,win won,write wrote written,child children,person people,man men,woman women";
+
+pub fn is_stop_word(word: &str) -> bool {
+    static SET: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
+    SET.contains(&*word.to_ascii_lowercase())
+}
+
+pub fn is_filler(word: &str) -> bool {
+    FILLERS.split(' ').any(|filler| filler == word)
+}
+
+pub fn is_time_word(word: &str) -> bool {
+    static SET: LazyLock<HashSet<&str>> = LazyLock::new(|| TIME_WORDS.split(' ').collect());
+    SET.contains(word)
+}
+
+pub fn asks_when(words: &[&str]) -> bool {
+    matches!(
+        words,
+        ["when", ..]
+            | ["how", "long", ..]
+            | ["what" | "which", "year" | "month" | "day" | "date" | "time", ..]
+    )
+}
+
+fn regular(word: &str) -> &str {
+    static FORMS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+        let groups = IRREGULAR.split(',').filter_map(|group| group.split_once(' '));
+        groups.flat_map(|(base, forms)| forms.split(' ').map(move |form| (form, base))).collect()
+    });
+    FORMS.get(word).unwrap_or(&word)
+}
+
+pub fn stem(word: &str) -> String {
+    // Longer runs are data, and the stemmers take quadratic time on some.
+    if word.len() > 64 {
+        return word.to_owned();
+    }
+    let is_cyrillic = word.starts_with(|c| ('а'..='я').contains(&c));
+    let stemmer =
+        Stemmer::create(if is_cyrillic { Algorithm::Russian } else { Algorithm::English });
+    stemmer.stem(regular(word)).into_owned()
+}
+
+/// Without a plural or tense ending. The stemmer alone would also equate "universe" and "university".
+pub fn uninflected(word: &str) -> String {
+    if !word.bytes().all(|b| b.is_ascii_lowercase()) {
+        return stem(word);
+    }
+    let word = regular(word);
+    let strip = |ending: &&str| word.strip_suffix(*ending).filter(|base| base.len() > 1);
+    let base = ["ings", "ing", "ed", "s"].iter().find_map(strip).unwrap_or(word);
+    let mut letters: Vec<char> = base.trim_end_matches(['e', 'i', 'y']).chars().collect();
+    letters.dedup();
+    letters.into_iter().collect()
+}

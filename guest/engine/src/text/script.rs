@@ -1,0 +1,45 @@
+//! Writing systems.
+
+use std::borrow::Cow;
+
+/// How a script is cut into keywords.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Script {
+    Spaced,
+    Han,
+    Hiragana,
+    Katakana,
+    Hangul,
+    /// Thai, Lao, Tibetan, Myanmar and Khmer.
+    Abugida,
+    Emoji,
+}
+
+pub fn script_of(c: char) -> Script {
+    match u32::from(c) {
+        0..0x0E00 => Script::Spaced,
+        0x0E00..0x10A0 | 0x1780..0x1800 => Script::Abugida,
+        0x2600..0x27C0 | 0x1F300..0x1FB00 => Script::Emoji,
+        0x3040..0x30A0 => Script::Hiragana,
+        0x30A0..0x3100 => Script::Katakana,
+        0x3005 | 0x3400..0xA000 | 0xF900..0xFB00 | 0x20000..0x32400 => Script::Han,
+        0xAC00..0xD7B0 => Script::Hangul,
+        _ => Script::Spaced,
+    }
+}
+
+/// The part of the text that the model can read, if that is most of it.
+///
+/// The model knows English. It scores any two texts in another script as alike, so they get no
+/// vector, and stray words of such a script are blanked.
+pub fn readable(text: &str) -> Option<Cow<'_, str>> {
+    let is_latin = |c: char| matches!(u32::from(c), 0..0x0370 | 0x1E00..0x1F00);
+    let is_foreign =
+        |c: char| !is_latin(c) && (c.is_alphanumeric() || script_of(c) != Script::Spaced);
+    let foreign = text.chars().filter(|&c| is_foreign(c) && c.is_alphabetic()).count();
+    let latin = text.chars().filter(|&c| is_latin(c) && c.is_alphabetic()).count();
+    if foreign > latin || !text.contains(|c: char| is_latin(c) && c.is_alphanumeric()) {
+        return None;
+    }
+    Some(if text.is_ascii() { text.into() } else { text.replace(is_foreign, " ").into() })
+}

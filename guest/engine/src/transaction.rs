@@ -1,0 +1,269 @@
+//! One attempt at a call: reads of one revision, and writes that it sees before they are committed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use memorandum_bindings::storage::{self, Change, Revision};
+use memorandum_bindings::types::ErrorCode;
+
+use crate::engine::Tuning;
+use crate::envelope;
+use crate::fault::{Fault, Result};
+use crate::host::Host;
+use crate::id::{Id, Prefix};
+use crate::index::graph::{Coverage, Graph};
+use crate::index::{Embedded, Entry, Index, Place, Term, keys};
+use crate::instant::Instant;
+use crate::record::{Record, Seq, View};
+use crate::search::Reach;
+use crate::vector::Embeddings;
+
+pub struct Transaction<'a> {
+    pub host: &'a Host,
+    pub tuning: &'a Tuning,
+    pub index: &'a Index,
+    pub graph: Option<&'a Graph>,
+    pub embeddings: &'a mut Embeddings,
+    pub now: Instant,
+    pub changes: Changes,
+    /// Finds the records in `changes`.
+    lookups: BTreeSet<(Term, Seq)>,
+    next_seq: Seq,
+    damaged: Vec<Seq>,
+}
+
+impl<'a> Transaction<'a> {
+    pub fn new(
+        host: &'a Host,
+        tuning: &'a Tuning,
+        index: &'a Index,
+        graph: Option<&'a Graph>,
+        embeddings: &'a mut Embeddings,
+        now: Instant,
+    ) -> Self {
+        let (changes, lookups, damaged) = Default::default();
+        let next_seq = index.head.next_seq;
+        Self { host, tuning, index, graph, embeddings, now, changes, lookups, next_seq, damaged }
+    }
+
+    /// What to commit, and the records that were found damaged.
+    pub fn finish(self) -> (Changes, Vec<Seq>) {
+        (self.changes, self.damaged)
+    }
+
+    pub fn view(&self) -> View {
+        View::present(self.now)
+    }
+
+    /// In that order, without those that are erased or damaged.
+    pub fn records(&mut self, seqs: impl IntoIterator<Item = Seq>) -> Result<Vec<Record>> {
+        let is_alive =
+            |seq: &Seq| !self.changes.erased.contains(seq) && !self.index.is_set_aside(*seq);
+        let seqs: Vec<Seq> = seqs.into_iter().filter(is_alive).collect();
+        let unchanged = seqs.iter().filter(|seq| !self.changes.records.contains_key(seq));
+        let keys: Vec<String> = unchanged.map(|&seq| keys::record(seq)).collect();
+        let (revision, values) = self.get(&keys)?;
+        let mut stored = keys.iter().zip(values);
+
+        let mut records = Vec::with_capacity(seqs.len());
+        for seq in seqs {
+            if let Some(changed) = self.changes.records.get(&seq) {
+                records.push(changed.clone());
+                continue;
+            }
+            let (key, value) =
+                stored.next().ok_or_else(|| Fault::internal("storage left out a value"))?;
+            let value = value.unwrap_or_default();
+            // A later revision is as good as ours, so long as this record has not changed.
+            let is_ours =
+                self.index.place(seq).is_some_and(|p| p.row.checksum == envelope::checksum(&value));
+            if revision != self.index.revision && !is_ours {
+                return Err(Fault::Stale);
+            }
+            match envelope::decode(key, &value)? {
+                Some(record) => records.push(record),
+                None => self.damaged.push(seq),
+            }
+        }
+        Ok(records)
+    }
+
+    fn get(&self, keys: &[String]) -> Result<(Revision, Vec<Option<Vec<u8>>>)> {
+        if keys.is_empty() {
+            return Ok((self.index.revision, Vec::new()));
+        }
+        let reply = self.host.storage.get(keys)?;
+        Ok((reply.revision, reply.values))
+    }
+
+    pub fn record(&mut self, seq: Seq) -> Result<Option<Record>> {
+        Ok(self.records([seq])?.pop())
+    }
+
+    /// The records under one of [`Term::lookups`] that have not expired, in stored order.
+    pub fn find(&mut self, term: Term) -> Result<Vec<Record>> {
+        let stored = self.index.find(term).into_iter().map(Place::seq);
+        let changed = self.lookups.range((term, 0)..=(term, Seq::MAX)).map(|&(_, seq)| seq);
+        let seqs: BTreeSet<Seq> =
+            stored.filter(|seq| !self.changes.records.contains_key(seq)).chain(changed).collect();
+        let mut records = self.records(seqs)?;
+        records.retain(|record| record.life.is_kept(self.now));
+        Ok(records)
+    }
+
+    pub fn by_id(&mut self, id: Id) -> Result<Option<Record>> {
+        Ok(self.find(Term::id(id))?.into_iter().find(|record| record.id == id))
+    }
+
+    /// The place of the memory that a caller means by a whole id or a prefix, even a damaged one.
+    pub fn locate(&self, field: &str, id: &str, reach: Reach) -> Result<Option<Place<'a>>> {
+        let mut places = match (Id::parse(id), Prefix::parse(id)) {
+            (Some(id), _) => self.index.find(Term::id(id)),
+            (None, Some(prefix)) => {
+                self.index.places().filter(|p| prefix.matches(Id(p.row.id))).collect()
+            }
+            (None, None) if id.trim().len() >= 4 => Vec::new(),
+            (None, None) => {
+                return Err(Fault::invalid(format!(
+                    "`{field}` needs at least 4 characters of an id"
+                )));
+            }
+        };
+        places.retain(|place| reach.admits(place.row) && place.row.life().is_kept(self.now));
+        if places.len() > 1 {
+            return Err(Fault::invalid(format!(
+                "`{field}` is the start of {} ids; give more of it",
+                places.len()
+            )));
+        }
+        Ok(places.pop())
+    }
+
+    pub fn named(&mut self, field: &str, id: &str, reach: Reach) -> Result<Record> {
+        let place = self.locate(field, id, reach)?.ok_or_else(|| unknown_id(field))?;
+        self.record(place.seq())?.ok_or_else(|| {
+            let message = "that memory's record is damaged; import it from an export, or forget it";
+            Fault::new(ErrorCode::NotFound, message)
+        })
+    }
+
+    /// Which of these ids are of forgotten or expired memories.
+    pub fn forgotten(&self, ids: impl IntoIterator<Item = Id>) -> Result<BTreeSet<Id>> {
+        let ids: Vec<Id> = ids.into_iter().collect();
+        let keys: Vec<String> = ids.iter().map(|&id| keys::forgotten(id)).collect();
+        Ok(ids
+            .into_iter()
+            .zip(self.get(&keys)?.1)
+            .filter_map(|(id, mark)| mark.map(|_| id))
+            .collect())
+    }
+
+    pub fn insert(&mut self, mut record: Record) -> Seq {
+        record.seq = self.next_seq;
+        self.next_seq += 1;
+        self.put(record);
+        self.next_seq - 1
+    }
+
+    pub fn put(&mut self, record: Record) {
+        self.unstage(record.seq);
+        self.lookups.extend(Term::lookups(&record).into_iter().map(|term| (term, record.seq)));
+        self.changes.records.insert(record.seq, record);
+    }
+
+    /// For a record that this transaction has read or written.
+    pub fn current(&mut self, seq: Seq) -> Result<Record> {
+        self.record(seq)?.ok_or_else(|| Fault::internal("a record vanished during a call"))
+    }
+
+    pub fn delete(&mut self, seq: Seq) {
+        self.unstage(seq);
+        self.changes.erased.insert(seq);
+        self.changes.scrub = true;
+    }
+
+    fn unstage(&mut self, seq: Seq) {
+        for term in self.changes.records.remove(&seq).iter().flat_map(Term::lookups) {
+            self.lookups.remove(&(term, seq));
+        }
+    }
+}
+
+pub fn unknown_id(field: &str) -> Fault {
+    Fault::new(ErrorCode::NotFound, format!("`{field}` names no memory; recall it to find its id"))
+}
+
+#[derive(Default)]
+pub struct Changes {
+    records: BTreeMap<Seq, Record>,
+    erased: BTreeSet<Seq>,
+    pub forgotten: BTreeSet<Id>,
+    pub graph: Option<(Coverage, std::rc::Rc<[Vec<u8>]>)>,
+    pub scrub: bool,
+    /// Commit even if nothing else has changed, to store the index's repairs.
+    pub repairs: bool,
+}
+
+impl Changes {
+    pub fn of_repairs() -> Self {
+        Self { repairs: true, ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty()
+            && self.forgotten.is_empty()
+            && self.graph.is_none()
+            && !self.scrub
+            && !self.repairs
+    }
+
+    pub fn touches(&self, seq: Seq) -> bool {
+        self.records.contains_key(&seq)
+    }
+
+    pub fn revision(host: &Host) -> Revision {
+        host.entropy.next().max(1)
+    }
+
+    /// Updates `index`, and returns the change that does the same to storage.
+    pub fn apply(
+        self,
+        index: &mut Index,
+        host: &Host,
+        tuning: &Tuning,
+        embeddings: &mut Embeddings,
+    ) -> Result<Change> {
+        let mut puts = Vec::new();
+        for (&seq, record) in &self.records {
+            let key = keys::record(seq);
+            let value = envelope::encode(&key, record)?;
+            let embedded =
+                match index.place(seq).and_then(|place| place.embedded(record.key.as_deref())) {
+                    Some(embedded) => embedded,
+                    None => {
+                        let (slot, vectors) =
+                            (index.head.next_slot, embeddings.of_record(&*host.model, record)?);
+                        index.head.next_slot += vectors.len() as u64;
+                        Embedded { slot, vectors }
+                    }
+                };
+            index.put(Entry::new(record, envelope::checksum(&value), Some(embedded)));
+            index.head.next_seq = index.head.next_seq.max(seq + 1);
+            puts.push(storage::Entry { key, value });
+        }
+        for key in self.forgotten.into_iter().map(keys::forgotten) {
+            puts.push(storage::Entry { value: envelope::seal(&key, &[]), key });
+        }
+        index.remove(&self.erased, tuning);
+        index.seal(tuning);
+        if let Some((coverage, _)) = &self.graph {
+            index.head.graph = Some(*coverage);
+        }
+
+        let mut change = index
+            .advance(Self::revision(host), self.graph.as_ref().map(|(_, pieces)| &pieces[..]))?;
+        change.puts.append(&mut puts);
+        change.deletes.extend(self.erased.into_iter().map(keys::record));
+        change.erase = self.scrub;
+        Ok(change)
+    }
+}

@@ -1,0 +1,119 @@
+//! Vectors as they are stored and compared: a byte a dimension, and one scale.
+
+use std::collections::HashMap;
+
+use xxhash_rust::xxh3::xxh3_128;
+use zerocopy::little_endian::F32;
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
+
+use crate::fault::{Fault, Result};
+use crate::host::Model;
+use crate::record::Record;
+use crate::text;
+
+pub const DIMENSIONS: usize = 384;
+
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+pub struct Vector {
+    scale: F32,
+    values: [i8; DIMENSIONS],
+}
+
+impl Vector {
+    pub fn round(values: &[f32; DIMENSIONS]) -> Self {
+        let scale = values.iter().fold(1e-20f32, |top, x| top.max(x.abs())) / 127.0;
+        Self { scale: scale.into(), values: values.map(|x| (x / scale).round() as i8) }
+    }
+
+    /// Not of unit length, unless the vectors are all alike.
+    pub fn mean<'a>(vectors: impl ExactSizeIterator<Item = &'a Self>) -> Self {
+        let share = 1.0 / vectors.len() as f32;
+        let mut sum = [0.0; DIMENSIONS];
+        for vector in vectors {
+            let scale = vector.scale.get() * share;
+            sum.iter_mut().zip(vector.values).for_each(|(sum, x)| *sum += f32::from(x) * scale);
+        }
+        Self::round(&sum)
+    }
+
+    /// One unit vector for all the windows of a text.
+    pub fn centre(windows: &[Self]) -> Option<Self> {
+        let mut mean = (!windows.is_empty()).then(|| Self::mean(windows.iter()))?;
+        mean.scale = (mean.scale.get() / mean.dot(&mean).sqrt().max(1e-10)).into();
+        Some(mean)
+    }
+
+    pub fn dot(&self, other: &Self) -> f32 {
+        dot(&self.values, &other.values) as f32 * self.scale.get() * other.scale.get()
+    }
+
+    pub fn best_dot(&self, others: &[Self]) -> Option<f32> {
+        others.iter().map(|other| self.dot(other)).reduce(|a, b| if b > a { b } else { a })
+    }
+}
+
+#[cfg(target_feature = "simd128")]
+fn dot(a: &[i8; DIMENSIONS], b: &[i8; DIMENSIONS]) -> i32 {
+    use std::arch::wasm32::*;
+
+    #[allow(unsafe_code)]
+    // SAFETY: it reads the 8 bytes of `bytes`, and needs no alignment.
+    let widen = |bytes: &[i8; 8]| unsafe { i16x8_load_extend_i8x8(bytes.as_ptr()) };
+    let pairs = a.as_chunks().0.iter().zip(b.as_chunks().0);
+    let sums = pairs
+        .fold(i32x4_splat(0), |sums, (a, b)| i32x4_add(sums, i32x4_dot_i16x8(widen(a), widen(b))));
+    let lanes: [i32; 4] = zerocopy::transmute!(sums);
+    lanes.iter().sum()
+}
+
+#[cfg(not(target_feature = "simd128"))]
+fn dot(a: &[i8; DIMENSIONS], b: &[i8; DIMENSIONS]) -> i32 {
+    a.iter().zip(b).fold(0, |sum, (&a, &b)| sum.wrapping_add(i32::from(a).wrapping_mul(b.into())))
+}
+
+/// A vector for each window of the text, or none if the model cannot read it.
+pub fn embed(model: &dyn Model, text: &str, muted: &dyn Fn(&str) -> bool) -> Result<Vec<Vector>> {
+    let Some(readable) = text::readable(text) else { return Ok(Vec::new()) };
+    let windows = model.embed(&readable, muted).map_err(Fault::internal)?;
+    let round =
+        |window: &Vec<f32>| window[..].try_into().map(Vector::round).map_err(Fault::internal);
+    windows.iter().map(round).collect()
+}
+
+/// The vectors made during one call, so that a writer that loses a race need not make them again.
+#[derive(Default)]
+pub struct Embeddings(HashMap<u128, Vec<Vector>>);
+
+impl Embeddings {
+    pub fn of_text(&mut self, model: &dyn Model, text: &str) -> Result<&[Vector]> {
+        use std::collections::hash_map::Entry;
+        Ok(match self.0.entry(xxh3_128(text.as_bytes())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(embed(model, text, &text::is_stop_word)?),
+        })
+    }
+
+    /// The windows of its text, then its key.
+    pub fn of_record(&mut self, model: &dyn Model, record: &Record) -> Result<Vec<Vector>> {
+        let mut vectors = self.of_text(model, &record.text)?.to_vec();
+        if let Some(key) = &record.key {
+            vectors.extend(self.of_text(model, key)?);
+        }
+        Ok(vectors)
+    }
+
+    pub fn encode(&self, model: &dyn Model) -> Result<Vec<u8>> {
+        let entries = self.0.iter().map(|(hash, v)| (hash, serde_bytes::Bytes::new(v.as_bytes())));
+        postcard::to_stdvec(&(model.identity(), entries.collect::<Vec<_>>()))
+            .map_err(Fault::internal)
+    }
+
+    pub fn decode(model: &dyn Model, bytes: &[u8]) -> Option<Self> {
+        let (identity, entries): (&str, Vec<(u128, &[u8])>) = postcard::from_bytes(bytes).ok()?;
+        let entry = |(hash, bytes)| Some((hash, <[Vector]>::ref_from_bytes(bytes).ok()?.to_vec()));
+        (identity == model.identity())
+            .then(|| entries.into_iter().map(entry).collect::<Option<_>>())?
+            .map(Self)
+    }
+}
