@@ -1,0 +1,80 @@
+// The page as `memorandum ui` serves it.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { openOurs } from "./hosts/ours.js";
+import { launch, visit } from "./rig/browser.js";
+import { listed, ready, tour, watchForFaults } from "./rig/page-tour.js";
+import { built, scratch } from "./rig/paths.js";
+
+const file = join(scratch(), "memories.db");
+let server, link, browser, page, faults;
+
+function printedLink(child) {
+  return new Promise((resolve, reject) => {
+    let output = "";
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.on("data", (chunk) => {
+        const found = /(http:\S+#token=\S+)\s/.exec((output += chunk));
+        if (found) resolve(new URL(found[1]));
+      });
+    }
+    child.on("exit", () => reject(new Error(`memorandum ui ended: ${output}`)));
+  });
+}
+
+before(async () => {
+  server = spawn(built("dist/memorandum"), ["--store", file, "ui"]);
+  link = await printedLink(server);
+  browser = await launch();
+  faults = watchForFaults(browser);
+  page = await visit(browser, link.href);
+  await ready(page);
+});
+after(async () => {
+  server?.kill();
+  await browser?.close();
+});
+
+test("the token leaves the address bar", () => {
+  assert.equal(page.url(), `${link.origin}/`);
+});
+
+tour(() => page);
+
+test("a tab without the token asks for it, and again after a wrong one", async () => {
+  const other = await visit(browser, link.origin);
+  const give = async (token) => {
+    await other.getByLabel("Token", { exact: true }).fill(token);
+    await other.keyboard.press("Enter");
+  };
+  await give("wrong");
+  await other.getByText("That token was not accepted").waitFor();
+  await give(link.hash.replace("#token=", ""));
+  await ready(other);
+  assert.equal((await listed(other)).length > 0, true);
+  await other.close();
+});
+
+test("a long memory from another process is shown whole", async () => {
+  const text = `${"A long story about sailing. ".repeat(1500)}The end.`;
+  await openOurs(file).store({ text });
+  await page.reload();
+  await page.locator("#results button").first().click();
+  assert.equal(await page.locator("#detail .whole").textContent(), text);
+  await page.keyboard.press("Escape");
+});
+
+test("a server that has stopped is explained", async () => {
+  server.kill();
+  await once(server, "exit");
+  await page.getByRole("searchbox").fill("meat");
+  await listed(page);
+  assert.match(await page.locator("#empty").innerText(), /Is memorandum still running/);
+});
+
+test("nothing threw, and nothing broke the content security policy", () => {
+  assert.deepEqual(faults, []);
+});
