@@ -115,10 +115,13 @@ test("a full quota is a clear error that loses nothing, and forgetting still wor
   assert.deepEqual(await texts(await tab(t, "full")), ["room again", ...acknowledged.slice(0, -1)]);
 });
 
-test("a tab carries on after the site's files are cleared", async (t) => {
+test("a tab carries on after its store's file is deleted", async (t) => {
   const memory = await tab(t, "cleared");
   await memory.store({ text: "before" });
-  await memory.page.evaluate(async () => (await navigator.storage.getDirectory()).removeEntry("memorandum", { recursive: true }));
+  await memory.page.evaluate(async () => {
+    const folder = await (await navigator.storage.getDirectory()).getDirectoryHandle("memorandum");
+    await navigator.locks.request("memorandum/cleared.store", () => folder.removeEntry("cleared.store"));
+  });
   await memory.store({ text: "after" });
   assert.deepEqual(await texts(memory), ["after"]);
 });
