@@ -45,6 +45,8 @@ async function scenario(memory) {
   await ask("past", "recall", { query: "employer", as_of: "2021-01-01" });
   await ask("filtered", "recall", { query: "meat", tags: ["food"] });
   await ask("secret", "store", { text: "my card is 4111 1111 1111 1111" });
+  await ask("allowed", "store", { text: "my card is 4111 1111 1111 1111", allow_sensitive: true });
+  await ask("explained", "recall", { query: "home city", explain: true, mode: "thorough" });
   await ask("rehearsed", "forget", { key: "employer", dry_run: true });
   await ask("forgotten", "forget", { ids: [home.memory?.id] });
   await ask("gone", "get", { id: home.memory?.id });
@@ -96,7 +98,7 @@ test("the scenario's answers are right", async () => {
   assert.deepEqual(answers.unrelated.results, []);
   assert.deepEqual(texts(answers.past.results), ["I work at Acme"]);
   assert.deepEqual(texts(answers.filtered.results), ["I never eat meat"]);
-  assert.deepEqual(answers.counts, { current: 5, superseded: 2, expired: 0, not_yet_valid: 1 });
+  assert.deepEqual(answers.counts, { current: 6, superseded: 2, expired: 0, not_yet_valid: 1 });
 });
 
 for (const host of Object.keys(hosts).slice(1)) {

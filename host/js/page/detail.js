@@ -43,6 +43,7 @@ export function drawDetail(chain, similar, actions) {
       ),
     element("h3", {}, "History"),
     timeline(chain, actions),
+    Boolean(chain.omitted) && element("p", { className: "quiet" }, `And ${chain.omitted} more, not shown.`),
     element("h3", {}, "Details"),
     fields(memory, actions),
   );

@@ -167,8 +167,8 @@ export class Workspace {
   /** @param {GetResult} chain */
   async #forget(chain) {
     const forgotten = await confirmForget(this.#backend, chain);
-    if (!forgotten) return;
-    toast(`Forgot ${counted(forgotten.deleted_ids.length, "memory", "memories")}`);
+    if (forgotten === undefined) return;
+    toast(`Forgot ${counted(forgotten, "memory", "memories")}`);
     this.#close();
     await this.#changed();
   }

@@ -11,6 +11,7 @@ export { Store } from "./store.js";
 /** @typedef {import("./shapes.js").RecallArguments} RecallArguments */
 /** @typedef {import("./shapes.js").RecallResult} RecallResult */
 /** @typedef {import("./shapes.js").CorrectArguments} CorrectArguments */
+/** @typedef {import("./shapes.js").CorrectResult} CorrectResult */
 /** @typedef {import("./shapes.js").GetArguments} GetArguments */
 /** @typedef {import("./shapes.js").GetResult} GetResult */
 /** @typedef {import("./shapes.js").RecentArguments} RecentArguments */

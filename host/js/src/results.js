@@ -35,10 +35,19 @@ const summary = ({ id, key, text }) => snakeCased({ id, key, text });
  */
 const rounded = (score) => Math.round(score * 1e4) / 1e4;
 
-/** @param {Wit.Hit} record */
-function hit({ memory: found, score, similarity, reasons }) {
+/**
+ * Whoever stores something sensitive is told that neither a folder nor OPFS is encrypted.
+ * @param {Wit.Memory} record
+ */
+const written = (record) => ({ memory: memory(record), ...(record.sensitive && { encrypted: false }) });
+
+/**
+ * @param {Wit.Hit} record
+ * @param {boolean | undefined} explain
+ */
+function hit({ memory: found, score, similarity, reasons }, explain) {
   const fields = { ...memory(found), score: rounded(score), similarity: rounded(similarity) };
-  if (reasons.length > 0) fields.reasons = reasons.map((reason) => ({ ...reason, score: rounded(reason.score) }));
+  if (explain) fields.reasons = reasons.map((reason) => ({ ...reason, score: rounded(reason.score) }));
   return fields;
 }
 
@@ -46,13 +55,18 @@ export const results = {
   /** @param {Wit.StoreReply} reply */
   store: (reply) => ({
     outcome: reply.outcome,
-    memory: memory(reply.memory),
+    ...written(reply.memory),
     similar: reply.similar.map((near) => ({ ...memory(near.memory), similarity: rounded(near.similarity) })),
   }),
-  /** @param {Wit.RecallReply} reply */
-  recall: (reply) => ({ results: reply.results.map(hit) }),
-  /** @param {Wit.Memory} reply */
-  correct: (reply) => ({ memory: memory(reply) }),
+  /**
+   * @param {Wit.RecallReply} reply
+   * @param {Partial<Wit.RecallRequest>} request
+   */
+  recall: ({ results, reranked }, { explain, mode }) => ({
+    results: results.map((found) => hit(found, explain)),
+    ...(mode === "thorough" && { reranked }),
+  }),
+  correct: written,
   /** @param {Wit.GetReply} reply */
   get: (reply) => ({
     memory: memory(reply.memory),
@@ -61,11 +75,15 @@ export const results = {
   }),
   /** @param {Wit.RecentReply} reply */
   recent: ({ results, cursor }) => ({ results: results.map(memory), ...(cursor && { cursor }) }),
-  /** @param {Wit.ForgetReply} reply */
-  forget: (reply) => ({
+  /**
+   * @param {Wit.ForgetReply} reply
+   * @param {Wit.ForgetRequest} request
+   */
+  forget: (reply, { dryRun }) => ({
     deleted_ids: reply.deleted.map(({ id }) => id),
     deleted: reply.deleted.map(summary),
     candidates: reply.candidates.map(summary),
+    ...(dryRun && { dry_run: true }),
   }),
   /** @param {{ memories: Wit.Memory[], tokens: number }} reply */
   context: (reply) => ({ memories: reply.memories.map(memory), tokens: reply.tokens }),

@@ -52,9 +52,14 @@ export interface StoreArguments extends Described {
   supersedes?: string[];
 }
 
-export interface StoreResult {
-  outcome: "stored" | "duplicate" | "replaced";
+export interface CorrectResult {
   memory: Memory;
+  /** Whether the store is encrypted. Present if the memory is `sensitive`. */
+  encrypted?: boolean;
+}
+
+export interface StoreResult extends CorrectResult {
+  outcome: "stored" | "duplicate" | "replaced";
   /** Up to three current memories that it may contradict. */
   similar: (Memory & { similarity: number })[];
 }
@@ -86,6 +91,8 @@ export interface Hit extends Memory {
 
 export interface RecallResult {
   results: Hit[];
+  /** Present in `thorough` mode. */
+  reranked?: boolean;
 }
 
 export interface CorrectArguments extends Described {
@@ -104,6 +111,8 @@ export interface GetResult {
   replaced: Memory[];
   /** Newest last. */
   replaced_by: Memory[];
+  /** Versions left out to keep a server's reply short. The package leaves none out. */
+  omitted?: number;
 }
 
 export interface RecentArguments extends Filtered {
@@ -128,13 +137,14 @@ export interface ForgetResult {
   deleted: Pick<Memory, "id" | "key" | "text">[];
   /** Other versions and near misses. They were not erased. */
   candidates: Pick<Memory, "id" | "key" | "text">[];
+  dry_run?: true;
 }
 
 /** When the store cannot be read, only `status`, `cause` and `store` are present. */
 export interface Health {
   status: "ok" | "degraded";
   cause?: string;
-  store: { location: string; bytes?: number };
+  store: { location: string; encrypted: boolean; bytes?: number };
   version?: string;
   model?: string;
   reranker?: boolean;

@@ -45,7 +45,7 @@ export class Store {
   /**
    * Stores a new version of a memory, and keeps the old one as history.
    * @param {Shapes.CorrectArguments} request
-   * @returns {Promise<{ memory: Shapes.Memory }>}
+   * @returns {Promise<Shapes.CorrectResult>}
    */
   correct(request) {
     return this.#run("correct", request);
@@ -115,9 +115,9 @@ export class Store {
     const location = this.#location;
     try {
       const [health, bytes] = await Promise.all([this.#run("health"), this.#channel.call("size", {})]);
-      return { ...health, store: { location, bytes } };
+      return { ...health, store: { location, encrypted: false, bytes } };
     } catch (error) {
-      return { status: "degraded", cause: messageOf(error), store: { location } };
+      return { status: "degraded", cause: messageOf(error), store: { location, encrypted: false } };
     }
   }
 
@@ -181,7 +181,7 @@ export class Store {
    */
   async #run(operation, given) {
     const request = { ...readArguments(operation, given), within: this.#within };
-    return results[operation](await this.#channel.call(operation, request));
+    return results[operation](await this.#channel.call(operation, request), request);
   }
 
   /**
