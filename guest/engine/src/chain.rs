@@ -45,11 +45,22 @@ pub fn add(ids: &mut Vec<Id>, id: Id) {
 impl Transaction<'_> {
     /// Every version that `from` leads to, nearest first.
     pub fn versions(&mut self, from: &[Record], direction: Direction) -> Result<Vec<Record>> {
+        self.versions_up_to(from, direction, usize::MAX)
+    }
+
+    pub fn versions_up_to(
+        &mut self,
+        from: &[Record],
+        direction: Direction,
+        most: usize,
+    ) -> Result<Vec<Record>> {
         let mut seen: BTreeSet<Id> = from.iter().map(|record| record.id).collect();
         let mut waiting: VecDeque<Id> =
             from.iter().flat_map(|record| direction.links(record)).copied().collect();
         let mut versions = Vec::new();
-        while let Some(id) = waiting.pop_front() {
+        while versions.len() < most
+            && let Some(id) = waiting.pop_front()
+        {
             if seen.insert(id)
                 && let Some(version) = self.by_id(id)?
             {
@@ -83,7 +94,7 @@ impl Transaction<'_> {
             if record.life.has_end() && !rival.life.has_end() && !overwrite {
                 return Err(Fault::invalid(format!(
                     "this memory ends, but {0}, which holds its key, does not. To replace that one for \
-                     good, name it in `supersedes`; to keep both, use another key",
+                     good, store this with that id in `supersedes`; to keep both, use another key",
                     rival.id
                 )));
             }
@@ -102,8 +113,7 @@ impl Transaction<'_> {
             let inherited = std::mem::take(&mut old.supersedes);
             end_by(&mut old.life, Some(self.now), self.now);
             self.put(old.clone());
-            self.relink(old.id, None, &[new])?;
-            return inherited.into_iter().try_for_each(|id| self.relink(id, Some(old.id), &[new]));
+            inherited.into_iter().try_for_each(|id| self.relink(id, Some(old.id), &[new]))?;
         }
         self.relink(old.id, None, &[new])
     }
@@ -145,7 +155,14 @@ impl Transaction<'_> {
         let record = self.record(seq)?;
         self.delete(seq);
         self.changes.forgotten.insert(id);
-        let Some(record) = record else { return Ok(()) };
+        let Some(record) = record else {
+            // It is damaged, so only its neighbours know of it.
+            let mut waiting = self.find(Term::link(id))?;
+            waiting.retain(|other| {
+                other.superseded_by.contains(&id) && !other.life.is_superseded(self.now)
+            });
+            return waiting.iter().try_for_each(|other| self.relink(other.id, Some(id), &[]));
+        };
         let took_effect = effect(&record.life).is_some_and(|at| at <= self.now);
         for &predecessor in &record.supersedes {
             let mut successors = record.superseded_by.clone();

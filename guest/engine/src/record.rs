@@ -133,7 +133,8 @@ pub struct Life {
     pub window: Window,
     pub expires_at: Option<Instant>,
     pub superseded_at: Option<Instant>,
-    /// `superseded_at` was seen to pass, so a clock that goes back does not undo it.
+    /// `superseded_at` was seen to pass, so a clock that goes back does not undo it. An import can
+    /// settle a memory without saying when.
     pub settled: bool,
 }
 
@@ -166,7 +167,9 @@ impl Life {
 
     pub fn status(&self, view: View) -> Status {
         let at = view.at();
-        if self.superseded_at.is_some_and(|end| end <= at) || (self.settled && at >= view.now) {
+        if self.superseded_at.is_some_and(|end| end <= at)
+            || (self.settled && (at >= view.now || self.superseded_at.is_none()))
+        {
             Status::Superseded
         } else if self.window.to.is_some_and(|to| to <= at) {
             Status::Expired

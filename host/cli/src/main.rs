@@ -1,1 +1,59 @@
-fn main(){}
+//! The `memorandum` binary.
+
+mod command_line;
+mod commands;
+mod connect;
+mod display;
+mod formats;
+mod import;
+mod mcp;
+mod server;
+mod service;
+mod settings;
+mod terminal;
+mod tools;
+
+use std::io::{self, ErrorKind, IsTerminal};
+use std::process::ExitCode;
+
+use clap::Parser;
+use command_line::CommandLine;
+use memorandum_runtime::{Error, ErrorCode};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+fn main() -> ExitCode {
+    let CommandLine { settings, command } = CommandLine::parse();
+    // Libraries log whole requests, and so memories. Only our own lines are let through.
+    let level = std::env::var("MEMORANDUM_LOG").ok().and_then(|level| level.parse().ok());
+    let ours = Targets::new().with_target("memorandum", level.unwrap_or(Level::WARN));
+    tracing_subscriber::registry()
+        .with(tracing_subscriber::fmt::layer().with_writer(io::stderr).with_filter(ours))
+        .init();
+
+    let error = match commands::run(&settings, command) {
+        Ok(code) => return code,
+        Err(error) => error,
+    };
+    if error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|io| io.kind() == ErrorKind::BrokenPipe)
+    {
+        return ExitCode::SUCCESS;
+    }
+    let code = if error.is::<memorandum_runtime::SetupError>() {
+        ErrorCode::Unavailable
+    } else {
+        ErrorCode::InvalidInput
+    };
+    let error = error.downcast().unwrap_or_else(|other| Error::new(code, format!("{other:#}")));
+    if settings.json {
+        terminal::print_json(&tools::shapes::error(&error)).ok();
+    }
+    if !settings.json || !io::stdout().is_terminal() {
+        terminal::note(&format!("memorandum: {}", error.message));
+    }
+    ExitCode::FAILURE
+}

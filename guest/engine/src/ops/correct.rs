@@ -65,7 +65,7 @@ impl Transaction<'_> {
 
         let seq = self.insert(new);
         self.supersede(old.seq, seq, true)?;
-        self.take_key(seq, true)?;
+        self.take_key(seq, false)?;
         Ok(seq)
     }
 

@@ -28,6 +28,8 @@ const RERANK_TOKENS: usize = 800;
 const RERANK_TEXTS: usize = 40;
 /// The reranker's logit for a text that is plainly no answer is below this.
 const NO_ANSWER: f32 = -5.0;
+/// How far a hit's chain is followed. The end of a longer one is still found by its key.
+const CHAIN_STEPS: usize = 256;
 /// The cosine, or share of keywords, from which two memories may be about the same thing.
 const ALIKE: f32 = 0.45;
 
@@ -223,9 +225,9 @@ impl<'a> Transaction<'a> {
             heirs.retain(|&heir| {
                 heir.seq() != hit.seq() && filter.admits(heir) == Some(Status::Current)
             });
-            if heirs.is_empty() && status == Status::Superseded && !walked.contains(&hit.seq()) {
+            if status == Status::Superseded && !walked.contains(&hit.seq()) {
                 let record = self.records([hit.seq()])?;
-                let later = self.versions(&record, Direction::Later)?;
+                let later = self.versions_up_to(&record, Direction::Later, CHAIN_STEPS)?;
                 walked.extend(later.iter().map(|version| version.seq));
                 heirs.extend(later.iter().filter_map(|version| self.index.place(version.seq)));
                 heirs.retain(|&heir| filter.admits(heir) == Some(Status::Current));

@@ -86,6 +86,8 @@ pub fn fields(record: &Record) -> Vec<(&'static str, Cow<'_, str>)> {
         .map(|(name, value)| (name, value.into()))
         .collect();
     if let Some(Ok(metadata)) = record.metadata.as_deref().map(serde_json::from_str) {
+        // Parsing keeps only the last of two fields with one name, so the text itself counts too.
+        fields.extend(record.metadata.iter().map(|json| ("metadata", json.into())));
         leaves("", &metadata, &mut |leaf| fields.push(("metadata", leaf.into())));
     }
     fields

@@ -158,9 +158,7 @@ impl Transaction<'_> {
             }
             self.put(rival);
         }
-        let presumed = (record.life.settled && record.life.superseded_at.is_none())
-            .then_some(record.life.recorded_at);
-        end_by(&mut record.life, presumed, self.now);
+        end_by(&mut record.life, None, self.now);
         self.insert(record);
         Ok(())
     }
@@ -172,7 +170,9 @@ fn link(old: &mut Record, new: &mut Record, now: Instant) {
     add(&mut old.superseded_by, new.id);
     add(&mut new.supersedes, old.id);
     if !is_known {
-        let at = effect(&new.life).map(|at| at.max(old.life.recorded_at));
+        // A row from a clock that ran ahead is current here already, so it takes effect by now.
+        let latest = now.max(new.life.window.from.unwrap_or(now));
+        let at = effect(&new.life).map(|at| at.max(old.life.recorded_at).min(latest));
         end_by(&mut old.life, at, now);
     }
 }

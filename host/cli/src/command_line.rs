@@ -1,0 +1,132 @@
+//! The commands. Each one's arguments are beside its code.
+
+use std::path::PathBuf;
+
+use crate::commands::{administer, context, export, memories};
+use crate::settings::Settings;
+use crate::tools::ToolSet;
+use crate::{connect, import, server};
+
+/// Long-term memory for AI agents.
+#[derive(clap::Parser)]
+#[command(name = "memorandum", version, max_term_width = 100)]
+#[command(
+    after_help = "Example:\n  memorandum store \"I never eat meat\"\n  memorandum recall \"dietary restrictions\""
+)]
+pub struct CommandLine {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Remember something
+    #[command(after_help = "Example:\n  memorandum store \"I live in Lyon\" --key \"home city\"")]
+    Store(memories::Store),
+    /// Search by meaning and keyword
+    #[command(
+        after_help = "Example:\n  memorandum recall \"where do I live\" --as-of 2026-01-01 --explain"
+    )]
+    Recall(memories::Recall),
+    /// Replace a memory, and keep the old version in its history
+    #[command(
+        after_help = "Example:\n  memorandum correct 3fa85f64 \"I live in Paris\" --valid-from 2027-03-01"
+    )]
+    Correct(memories::Correct),
+    /// Show one memory and its history
+    #[command(
+        after_help = "Example:\n  memorandum get 3fa85f64\n  memorandum get --key \"home city\""
+    )]
+    Get(memories::Get),
+    /// List memories, newest first
+    #[command(after_help = "Example:\n  memorandum recent --containing Lyon")]
+    Recent(memories::Recent),
+    /// Erase memories for good
+    #[command(after_help = "Example:\n  memorandum forget --key \"home city\" --dry-run")]
+    Forget(memories::Forget),
+    /// Print the memories that matter, for a model's prompt
+    #[command(after_help = "Example:\n  memorandum context \"plan my dinner\" --budget 300")]
+    Context(context::Context),
+    /// Check the model, the cache and the store
+    #[command(after_help = "Example:\n  memorandum health --json")]
+    Health,
+    /// Read memories from a file: an export, another system's store, a sheet or notes
+    #[command(after_help = "Example:\n  memorandum import .memorious/chroma.sqlite3 --dry-run")]
+    Import(import::Import),
+    /// Write out every memory, with its history
+    #[command(after_help = "Example:\n  memorandum export --output memories.jsonl")]
+    Export(export::Export),
+    /// Add Memorandum to an assistant's configuration
+    #[command(after_help = "Example:\n  memorandum connect claude-code --hooks")]
+    Connect(connect::Connect),
+    /// Serve MCP on standard input and output
+    #[command(after_help = "Example:\n  memorandum --scope auto mcp --tools native,memorious")]
+    Mcp(Tools),
+    /// See and mend your memories in a browser
+    #[command(after_help = "Example:\n  memorandum ui --port 8080")]
+    Ui(server::Ui),
+    /// Serve MCP, REST and the page over HTTP, to many users
+    #[command(
+        after_help = "Example:\n  MEMORANDUM_JWT_SECRET=$(cat secret) memorandum serve --listen 127.0.0.1:3000"
+    )]
+    Serve(server::Serve),
+    /// Make a bearer token for `serve`
+    #[command(
+        after_help = "Example:\n  MEMORANDUM_JWT_SECRET=$(cat secret) memorandum token support-bot --ttl 30d"
+    )]
+    Token(server::Token),
+    /// List the store's namespaces, or erase one
+    #[command(after_help = "Example:\n  memorandum namespaces --erase support-bot")]
+    Namespaces(administer::Namespaces),
+    /// Encrypt the store, or change or remove its key
+    #[command(
+        after_help = "Example:\n  openssl rand -hex 32 > key\n  memorandum encrypt --new-key-file key"
+    )]
+    Encrypt(administer::Encrypt),
+    /// Erase what has expired, mend derived data and rebuild the graph
+    #[command(after_help = "Example:\n  memorandum maintain --verify")]
+    Maintain(administer::Maintain),
+    /// Fetch the models and compile the component now, not at first use
+    #[command(after_help = "Example:\n  memorandum setup --model-dir ./models")]
+    Setup,
+    /// Write the WebAssembly components, for other hosts
+    #[command(after_help = "Example:\n  memorandum component --out ./component")]
+    Component(administer::Component),
+    /// Write shell completions and manual pages into a folder
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
+    /// Answer `{"op", "args"}` lines from one warm instance, for the benchmark
+    #[command(hide = true)]
+    Call,
+}
+
+#[derive(clap::Args)]
+pub struct Tools {
+    /// The sets of tools to offer
+    #[arg(long, value_delimiter = ',', default_value = "native", value_name = "SET,…")]
+    pub tools: Vec<ToolSet>,
+}
+
+/// Seconds, from `90`, `45m`, `12h`, `30d`, `2w` or `1y`.
+pub fn duration(text: &str) -> Result<u64, String> {
+    let (count, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let units = [
+        ("", 1),
+        ("s", 1),
+        ("m", 60),
+        ("h", 3600),
+        ("d", 86_400),
+        ("w", 604_800),
+        ("y", 31_536_000),
+    ];
+    let seconds = units.iter().find(|(name, _)| *name == unit.trim()).map(|&(_, seconds)| seconds);
+    let total = count
+        .parse::<u64>()
+        .ok()
+        .zip(seconds)
+        .and_then(|(count, seconds)| count.checked_mul(seconds));
+    total.ok_or_else(|| "write it like 90s, 45m, 12h, 30d, 2w or 1y".into())
+}

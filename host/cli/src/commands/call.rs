@@ -1,0 +1,34 @@
+//! The benchmark's way in: whole replies from one warm instance, with no protocol in between.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use memorandum_runtime::{Error, ErrorCode};
+use serde_json::{Value, json};
+
+use super::Local;
+use crate::settings::Settings;
+use crate::terminal;
+use crate::tools::{native, shapes};
+
+pub fn run(settings: &Settings) -> Result<()> {
+    let mut local = Local::open(settings)?;
+    for line in std::io::stdin().lines() {
+        let request: Value = serde_json::from_str(&line?)?;
+        let reply = match native::operations().find(|(name, _)| request["op"] == *name) {
+            Some((_, tool)) => local.call(tool, &request["args"]),
+            None if request["op"] == "embed" => {
+                embed(&mut local, request["args"]["text"].as_str().unwrap_or_default())
+            }
+            None => Err(Error::new(ErrorCode::InvalidInput, "`op` names no operation")),
+        };
+        terminal::print_json(&reply.unwrap_or_else(|error| shapes::error(&error)))?;
+    }
+    Ok(())
+}
+
+fn embed(local: &mut Local, text: &str) -> Result<Value, Error> {
+    let start = Instant::now();
+    let vectors = local.caller().sandbox()?.embed(text)?;
+    Ok(json!({"micros": start.elapsed().as_micros(), "vectors": vectors}))
+}

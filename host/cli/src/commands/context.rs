@@ -1,0 +1,73 @@
+//! `context`, by hand or as a client's hook.
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::Local;
+use crate::settings::Settings;
+use crate::tools::native;
+use crate::{display, terminal};
+
+/// A prompt goes ahead without memories rather than wait longer.
+const HOOK_PATIENCE: Duration = Duration::from_secs(3);
+const HOOK_INPUT_BYTES: u64 = 4 << 20;
+/// The start of a long prompt says what it is about, and is quick to embed.
+const PROMPT_BYTES: usize = 1000;
+
+#[derive(clap::Args, Serialize)]
+pub struct Context {
+    /// Without it, the newest memories
+    query: Option<String>,
+    /// [default: 500]
+    #[arg(long, value_name = "TOKENS")]
+    budget: Option<u32>,
+    /// Read a Claude Code hook's JSON from standard input, and never fail or wait long
+    #[arg(long, conflicts_with = "query")]
+    #[serde(skip)]
+    hook: bool,
+}
+
+#[derive(Deserialize)]
+struct HookInput {
+    prompt: Option<String>,
+    cwd: Option<PathBuf>,
+}
+
+impl Context {
+    pub fn run(self, settings: &Settings) -> Result<()> {
+        if !self.hook {
+            return Local::open(settings)?.show(&native::CONTEXT, &self, display::context);
+        }
+        std::thread::spawn(|| {
+            std::thread::sleep(HOOK_PATIENCE);
+            std::process::exit(0);
+        });
+        self.run_hook(settings)
+            .unwrap_or_else(|error| terminal::note(&format!("memorandum: {error:#}")));
+        Ok(())
+    }
+
+    fn run_hook(mut self, settings: &Settings) -> Result<()> {
+        let input: HookInput = serde::Deserialize::deserialize(
+            &mut serde_json::Deserializer::from_reader(io::stdin().lock().take(HOOK_INPUT_BYTES)),
+        )?;
+        ensure!(settings.setup().is_done(), "run `memorandum setup` first");
+        if input.prompt.as_ref().is_some_and(|prompt| prompt.trim().is_empty()) {
+            return Ok(());
+        }
+        self.query = input
+            .prompt
+            .as_deref()
+            .map(str::trim)
+            .map(|prompt| prompt[..prompt.floor_char_boundary(PROMPT_BYTES)].into());
+        let mut local = Local::open(settings)?;
+        if let Some(folder) = input.cwd {
+            local.scope = settings.scope_in(&folder)?;
+        }
+        local.show(&native::CONTEXT, &self, display::context)
+    }
+}

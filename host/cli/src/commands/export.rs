@@ -1,0 +1,119 @@
+//! `export`.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use indicatif::ProgressBar;
+use memorandum_runtime::{Counts, ExportRequest};
+
+use crate::formats::{Output, Writer};
+use crate::settings::Settings;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Export {
+    /// Only `jsonl` is lossless [default: by the file's extension, or jsonl]
+    #[arg(long)]
+    format: Option<Output>,
+    /// Write this file, for its owner alone, instead of standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Every namespace, with its name on each line
+    #[arg(long)]
+    all_namespaces: bool,
+}
+
+impl Export {
+    pub fn run(self, settings: &Settings) -> Result<()> {
+        let damaged = match &self.output {
+            Some(path) => {
+                let is_store = path.canonicalize().ok().is_some_and(|path| {
+                    settings.store_path().is_ok_and(|store| store.canonicalize().ok() == Some(path))
+                });
+                ensure!(
+                    !is_store,
+                    "{} is the store itself; export to another file",
+                    path.display()
+                );
+                let folder = path
+                    .parent()
+                    .filter(|folder| *folder != Path::new(""))
+                    .unwrap_or(Path::new("."));
+                let mut file = tempfile::NamedTempFile::new_in(folder)
+                    .with_context(|| format!("cannot write {}", path.display()))?;
+                let damaged = self.write(settings, &mut file)?;
+                file.as_file().sync_all()?;
+                file.persist(path)?;
+                damaged
+            }
+            None if io::stdout().is_terminal() => {
+                let mut text = Vec::new();
+                let damaged = self.write(settings, &mut text)?;
+                terminal::print(&terminal::inert(&String::from_utf8(text)?))?;
+                damaged
+            }
+            None => self.write(settings, io::stdout().lock())?,
+        };
+        ensure!(damaged == 0, "{damaged} damaged records were left out; the rest was exported");
+        Ok(())
+    }
+
+    fn format(&self) -> Output {
+        let extension = self
+            .output
+            .as_deref()
+            .and_then(Path::extension)
+            .map(|extension| extension.to_ascii_lowercase());
+        self.format.unwrap_or(match extension {
+            Some(extension) if extension == "csv" => Output::Csv,
+            Some(extension) if extension == "md" => Output::Markdown,
+            _ => Output::Jsonl,
+        })
+    }
+
+    /// Returns how many records were damaged.
+    fn write(&self, settings: &Settings, sink: impl Write) -> Result<u32> {
+        let (store, runtime) = (settings.open_store()?, settings.runtime()?);
+        let names = if self.all_namespaces {
+            store.namespaces()?
+        } else {
+            vec![settings.namespace.clone()]
+        };
+        let within = settings.scope()?.filter(|_| !self.all_namespaces);
+        if let Some(scope) = &within {
+            terminal::note(&format!(
+                "Exporting the scope {scope} and unscoped memories; --scope \"\" exports all."
+            ));
+        }
+        let mut sink = BufWriter::new(sink);
+        let (mut writer, mut damaged) = (Writer::new(self.format(), &mut sink)?, 0);
+        let bar: ProgressBar = terminal::progress_bar(0, "{pos}/{len}").with_message("Exporting");
+        for name in &names {
+            let mut sandbox = runtime.sandbox(store.namespace(name)?);
+            if !bar.is_hidden()
+                && let Ok(health) = sandbox.health()
+            {
+                let Counts { current, superseded, expired, not_yet_valid } = health.counts;
+                bar.inc_length((current + superseded + expired + not_yet_valid).into());
+            }
+            let mut request = ExportRequest { cursor: None, within: within.clone() };
+            loop {
+                let page = sandbox.export_lines(&request)?;
+                page.lines
+                    .iter()
+                    .try_for_each(|line| writer.line(self.all_namespaces.then_some(name), line))?;
+                bar.inc(page.lines.len() as u64);
+                damaged += page.damaged;
+                request.cursor = page.cursor;
+                if request.cursor.is_none() {
+                    break;
+                }
+            }
+        }
+        bar.finish_and_clear();
+        writer.finish()?;
+        sink.flush()?;
+        Ok(damaged)
+    }
+}

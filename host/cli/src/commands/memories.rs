@@ -1,0 +1,243 @@
+//! The commands on single memories. Their arguments serialise as those of the native tools.
+
+use std::io::{self, IsTerminal, Read};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use memorandum_runtime::{Error, ErrorCode};
+use serde::Serialize;
+use serde_json::json;
+
+use super::Local;
+use crate::command_line::duration;
+use crate::settings::Settings;
+use crate::tools::native;
+use crate::{display, terminal};
+
+/// Just past the limit of a text, so that an endless pipe is refused quickly.
+const STDIN_BYTES: u64 = (64 << 10) + 3;
+
+#[derive(Args, Serialize)]
+struct Labels {
+    #[arg(long)]
+    category: Option<String>,
+    /// Repeat it, or separate tags with commas
+    #[arg(long = "tag", visible_alias = "tags", value_delimiter = ',', value_name = "TAG")]
+    tags: Option<Vec<String>>,
+}
+
+#[derive(Args, Serialize)]
+struct Details {
+    /// A name of 1-5 words. Storing under it again replaces the value
+    #[arg(long)]
+    key: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    labels: Labels,
+    /// Where it came from
+    #[arg(long)]
+    source: Option<String>,
+    /// When it happened
+    #[arg(long, value_name = "INSTANT")]
+    event_at: Option<String>,
+    /// When it starts to be true
+    #[arg(long, value_name = "INSTANT")]
+    valid_from: Option<String>,
+    /// When it stops being true
+    #[arg(long, value_name = "INSTANT")]
+    valid_to: Option<String>,
+    /// Erase it after this long, such as 30d; 0 for never
+    #[arg(long = "ttl", alias = "ttl-seconds", value_parser = duration, value_name = "DURATION")]
+    ttl_seconds: Option<u64>,
+    /// Keep a card, bank account or social security number
+    #[arg(long)]
+    allow_sensitive: bool,
+}
+
+#[derive(Args, Serialize)]
+pub struct Store {
+    /// Read from standard input if it is `-` or left out
+    text: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    details: Details,
+    /// The conversation or document it is part of
+    #[arg(long)]
+    thread: Option<String>,
+    /// A JSON object to keep with it
+    #[arg(long, value_name = "JSON")]
+    metadata: Option<String>,
+    /// Memories that it replaces
+    #[arg(long, value_delimiter = ',', value_name = "ID")]
+    supersedes: Option<Vec<String>>,
+}
+
+impl Store {
+    pub fn run(mut self, settings: &Settings) -> Result<()> {
+        if self.text.as_deref().is_none_or(|text| text == "-") {
+            self.text = Some(text_from_stdin()?);
+        }
+        Local::open(settings)?.show(&native::STORE, &self, display::written)
+    }
+}
+
+fn text_from_stdin() -> Result<String> {
+    if io::stdin().is_terminal() {
+        terminal::note("Type the memory, then press Ctrl-D on a line of its own.");
+    }
+    let mut bytes = Vec::new();
+    if io::stdin().take(STDIN_BYTES).read_to_end(&mut bytes)? as u64 == STDIN_BYTES {
+        return Err(Error::new(
+            ErrorCode::TooLarge,
+            "`text` is over its limit of 64 KiB; `import` splits long texts",
+        )
+        .into());
+    }
+    Ok(String::from_utf8(bytes)
+        .context("standard input is not UTF-8")?
+        .trim_end_matches(['\r', '\n'])
+        .into())
+}
+
+#[derive(Args, Serialize)]
+pub struct Recall {
+    query: String,
+    /// 1 to 100 [default: 5]
+    #[arg(long, short = 'n')]
+    limit: Option<u32>,
+    /// `thorough` reranks, and is slower [default: fast]
+    #[arg(long, value_parser = ["fast", "thorough"])]
+    mode: Option<String>,
+    /// Answer as the store would have then
+    #[arg(long, value_name = "INSTANT")]
+    as_of: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    labels: Labels,
+    /// Leave out what is superseded, expired or not yet valid
+    #[arg(long)]
+    current_only: bool,
+    /// Say why each hit was found
+    #[arg(long)]
+    explain: bool,
+}
+
+#[derive(Args, Serialize)]
+pub struct Correct {
+    /// An id, or its first characters
+    id: String,
+    /// `-` reads standard input. Without it, the key, category, tags or TTL are edited in place
+    text: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    details: Details,
+    /// Correct it even if it is already superseded
+    #[arg(long)]
+    force: bool,
+}
+
+impl Correct {
+    pub fn run(mut self, settings: &Settings) -> Result<()> {
+        if self.text.as_deref() == Some("-") {
+            self.text = Some(text_from_stdin()?);
+        }
+        Local::open(settings)?.show(&native::CORRECT, &self, display::written)
+    }
+}
+
+#[derive(Args, Serialize)]
+#[group(required = true, multiple = false)]
+pub struct Get {
+    /// An id, or its first characters
+    id: Option<String>,
+    /// The memory that holds exactly this key
+    #[arg(long)]
+    key: Option<String>,
+}
+
+impl Get {
+    pub fn run(self, settings: &Settings) -> Result<()> {
+        Local::open(settings)?.show(&native::GET, &self, display::history)
+    }
+}
+
+#[derive(Args, Serialize)]
+pub struct Recent {
+    /// 1 to 100 [default: 10]
+    #[arg(long, short = 'n')]
+    limit: Option<u32>,
+    /// Recorded then or later
+    #[arg(long, value_name = "INSTANT")]
+    since: Option<String>,
+    #[arg(long, value_parser = ["all", "corrections"])]
+    kind: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    labels: Labels,
+    #[arg(long)]
+    thread: Option<String>,
+    /// Every memory that has all of these words, in any field
+    #[arg(long, value_name = "WORDS")]
+    containing: Option<String>,
+    /// List as the store would have then
+    #[arg(long, value_name = "INSTANT")]
+    as_of: Option<String>,
+    /// Leave out what is superseded, expired or not yet valid
+    #[arg(long)]
+    current_only: bool,
+    /// Where the page before ended
+    #[arg(long)]
+    cursor: Option<String>,
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+struct Target {
+    /// Ids, or their first characters: exactly these versions go
+    id: Vec<String>,
+    /// The same, as an option
+    #[arg(long, alias = "id", num_args = 1.., value_delimiter = ',', value_name = "ID")]
+    ids: Vec<String>,
+    /// Every memory that holds this key goes, with its earlier versions
+    #[arg(long)]
+    key: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Forget {
+    #[command(flatten)]
+    target: Target,
+    /// How many near misses to consider if nothing holds the key [default: 3]
+    #[arg(long)]
+    top_k: Option<u32>,
+    /// Show what would go
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask first
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Forget {
+    pub fn run(self, settings: &Settings) -> Result<ExitCode> {
+        let Target { id, ids, key } = self.target;
+        let request = |dry_run| json!({"ids": ([&id[..], &ids].concat()), "key": key, "top_k": self.top_k, "dry_run": dry_run});
+        let mut local = Local::open(settings)?;
+        if !self.dry_run && !self.yes && terminal::can_ask() {
+            let preview = local.call(&native::FORGET, &request(true))?;
+            if !display::items(&preview["deleted"]).is_empty() {
+                anstream::eprint!(
+                    "{}",
+                    display::section("This erases for good", &preview["deleted"])
+                );
+                if !terminal::confirm("Go on?")? {
+                    terminal::note("Nothing was forgotten.");
+                    return Ok(ExitCode::FAILURE);
+                }
+            }
+        }
+        local.show(&native::FORGET, &request(self.dry_run), display::forgotten)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,78 @@
+//! Our server's entry in a JSON file, edited so that all else keeps its comments and layout.
+
+use anyhow::{Context, Result, ensure};
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+
+use super::setting::{NAME, REMOTE, Server};
+
+/// The root must outlive any edit: nodes hold their parents weakly.
+pub fn parse(text: &str) -> Result<(CstRootNode, CstObject)> {
+    // No client reads more than JSON with comments, so anything looser is a mistake to report.
+    let options = ParseOptions {
+        allow_comments: true,
+        allow_trailing_commas: true,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    let root = CstRootNode::parse(if text.trim().is_empty() { "{}\n" } else { text }, &options)?;
+    let top = root.object_value_or_create().context("it does not hold a JSON object")?;
+    Ok((root, top))
+}
+
+pub fn add_server(text: &str, key: &str, typed: bool, server: &Server) -> Result<String> {
+    let (root, top) = parse(text)?;
+    let entry = object_in(&object_in(&top, key)?, NAME)?;
+    ensure!(entry.get("url").is_none() && entry.get("httpUrl").is_none(), REMOTE);
+    if typed {
+        set(&entry, "type", "stdio");
+    }
+    set(&entry, "command", server.command.as_str());
+    set(&entry, "args", server.arguments.clone());
+    Ok(root.to_string())
+}
+
+pub fn remove_server(text: &str, key: &str) -> Result<String> {
+    let (root, top) = parse(text)?;
+    let Some(entry) = top.object_value(key).and_then(|servers| servers.get(NAME)) else {
+        return Ok(text.to_owned());
+    };
+    entry.remove();
+    remove_if_empty(&top, key);
+    Ok(root.to_string())
+}
+
+pub fn object_in(parent: &CstObject, name: &str) -> Result<CstObject> {
+    parent.object_value_or_create(name).with_context(|| format!("\"{name}\" is not an object"))
+}
+
+/// Leaves a value that is already right as it was written.
+pub fn set<T>(object: &CstObject, name: &str, value: T)
+where
+    T: Clone + Into<CstInputValue> + Into<serde_json::Value>,
+{
+    let Some(property) = object.get(name) else {
+        object.append(name, Into::<CstInputValue>::into(value));
+        return;
+    };
+    let wanted = Into::<serde_json::Value>::into(value.clone());
+    if property.value().and_then(|node| node.to_serde_value()) != Some(wanted) {
+        property.set_value(Into::<CstInputValue>::into(value));
+    }
+}
+
+/// For an object or array that we have just taken something out of.
+pub fn remove_if_empty(parent: &CstObject, name: &str) {
+    let is_bare = |node: &CstNode| node.is_token() || node.is_whitespace() || node.is_newline();
+    if let Some(property) = parent.get(name)
+        && property.value().is_some_and(|value| value.children().iter().all(is_bare))
+    {
+        property.remove();
+    }
+}

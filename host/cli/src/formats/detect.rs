@@ -1,0 +1,78 @@
+//! Tells a file's format. Its extension only settles what its content leaves open.
+
+use anyhow::{Result, bail, ensure};
+use rusqlite::Connection;
+
+use super::snapshot::Snapshot;
+use super::{Format, entry, json, markdown, sheet};
+
+pub fn format(file: &Snapshot, extension: &str, given: Option<Format>) -> Result<Format> {
+    let names_database =
+        given.map(|format| matches!(format, Format::Memorious | Format::Memex | Format::Helmdeck));
+    if file.is_database() {
+        ensure!(names_database != Some(false), "it is a SQLite database; leave out --from");
+        return given.map_or_else(|| of_database(&file.database()?), Ok);
+    }
+    ensure!(names_database != Some(true), "it is not a SQLite database; leave out --from");
+    let head = file.head()?;
+    ensure!(
+        !head.starts_with("PK\u{3}\u{4}"),
+        "it is a workbook, a document or an archive; save it as CSV or text, in UTF-8"
+    );
+    ensure!(
+        given.is_some() || !head.bytes().take(1024).any(|byte| byte == 0),
+        "it is not text, or is UTF-16 without a byte-order mark; save it as UTF-8"
+    );
+    Ok(given.unwrap_or_else(|| of_text(head.trim_start(), extension)))
+}
+
+fn of_database(database: &Connection) -> Result<Format> {
+    let any = |query: &str| database.prepare(query)?.exists([]);
+    if any("SELECT 1 FROM sqlite_master WHERE name = 'memory_entries'")? {
+        return Ok(Format::Helmdeck);
+    }
+    if !any("SELECT 1 FROM sqlite_master WHERE name = 'embedding_metadata'")? {
+        bail!("it is a SQLite database, but not one of memorious, Memex or helmdeck");
+    }
+    let memex = any("SELECT 1 FROM collections WHERE name = 'cogito_memory'")?
+        || (any("SELECT 1 FROM embedding_metadata WHERE key = 'data'")?
+            && !any("SELECT 1 FROM embedding_metadata WHERE key = 'value'")?);
+    Ok(if memex { Format::Memex } else { Format::Memorious })
+}
+
+fn of_text(head: &str, extension: &str) -> Format {
+    let object = head.strip_prefix('[').unwrap_or(head).trim_start().strip_prefix('{');
+    let is_json = object.is_some_and(|rest| rest.trim_start().starts_with(['"', '}']));
+    match extension {
+        _ if is_json || head.trim_end() == "[]" => of_json(head),
+        _ if head.starts_with(markdown::EXPORT_MARK) => Format::Markdown,
+        "json" | "jsonl" | "ndjson" => Format::Native,
+        "csv" | "tsv" => Format::Csv,
+        "md" | "markdown" => Format::Markdown,
+        _ if sheet::Header::find(head).is_some_and(|header| header.is_convincing()) => Format::Csv,
+        _ if head.lines().any(is_markup) => Format::Markdown,
+        _ => Format::Text,
+    }
+}
+
+fn of_json(head: &str) -> Format {
+    let names = json::first_names(head);
+    let has = |wanted: &[&str]| names.iter().any(|name| wanted.contains(&&*entry::snake(name)));
+    if has(&["text", "forgotten"]) {
+        Format::Native
+    } else if has(&["observations", "entity_type", "relation_type"]) {
+        Format::ServerMemory
+    } else if has(&["results", "memory"]) {
+        Format::Mem0
+    } else if has(&["memories", "export_metadata", "content_hash"]) {
+        Format::McpMemoryService
+    } else {
+        Format::Native
+    }
+}
+
+/// Bullets alone do not count, since plain text has them too.
+fn is_markup(line: &str) -> bool {
+    let heading = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+    heading || ["```", "===", "---", "|-", "| -"].iter().any(|mark| line.starts_with(mark))
+}

@@ -1,0 +1,71 @@
+//! Our own JSON Lines, also after a tool has indented them or made an array of them.
+
+use anyhow::Result;
+use serde_json::value::RawValue;
+
+use super::json::{self, Members};
+use super::lines::Lines;
+use super::snapshot::Snapshot;
+use super::{Content, Each, Row, entry};
+
+pub fn read(file: &Snapshot, each: Each) -> Result<()> {
+    let head = file.head()?;
+    let mut lines = head.lines().map(str::trim).filter(|line| !line.is_empty());
+    let (first, second) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+    // An array that closes before another line is only a bad first row.
+    if first.starts_with('[') && !(first.ends_with(']') && second.starts_with('{')) {
+        let broken = json::items(file.text()?, "memories", &mut |number, item| {
+            each(row(number, &unindented(item)))
+        })?;
+        return broken.map_or(Ok(()), each);
+    }
+    if first.starts_with('{') && second.starts_with('"') {
+        let items =
+            serde_json::Deserializer::from_reader(file.text()?).into_iter::<Box<RawValue>>();
+        for (number, item) in (1..).zip(items) {
+            match item {
+                Ok(item) => each(row(number, &unindented(&item)))?,
+                Err(error) => return each(json::broken(error)?),
+            }
+        }
+        return Ok(());
+    }
+    for line in Lines::new(file.text()?) {
+        let line = line?;
+        // Files that were joined have a byte-order mark at each seam.
+        match line.text().map(|text| text.trim_start_matches('\u{feff}')) {
+            Ok(text) if text.trim().is_empty() => {}
+            Ok(text) => each(row(line.number, text))?,
+            Err(reason) => each(Row::refused(line.number, reason))?,
+        }
+    }
+    Ok(())
+}
+
+/// No JSON string holds a raw line break, so the space around one is only layout.
+fn unindented(item: &RawValue) -> String {
+    item.get().split(['\n', '\r']).map(str::trim).collect()
+}
+
+fn row(line: u64, json: &str) -> Row {
+    // The engine says what is wrong with a line.
+    let Ok(Members(members)) = Members::parse(json) else {
+        return Row::unowned(line, Content::Line(json.into()));
+    };
+    let (mut kept, mut owner, mut changed) = (Vec::new(), None, false);
+    for (name, value) in members {
+        match entry::field(&name) {
+            Some("namespace") => match serde_json::from_str::<Option<String>>(value.get()) {
+                Ok(namespace) => (owner, changed) = (namespace, true),
+                Err(_) => return Row::refused(line, "`namespace` must be a string"),
+            },
+            Some(field) if field != name => {
+                kept.push((field.to_owned(), value));
+                changed = true;
+            }
+            _ => kept.push((name, value)),
+        }
+    }
+    let json = if changed { Members(kept).json() } else { json.into() };
+    Row { line, owner, content: Content::Line(json) }
+}

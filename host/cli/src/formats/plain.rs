@@ -1,0 +1,50 @@
+//! Plain text: a fact a bullet or paragraph, or a fact a line if nothing parts paragraphs.
+
+use anyhow::Result;
+
+use super::entry::Entry;
+use super::lines::Lines;
+use super::snapshot::Snapshot;
+use super::{Each, Row};
+
+/// A shorter line was ended on purpose, not wrapped.
+const WRAPPED_CHARS: usize = 50;
+
+pub fn read(file: &Snapshot, each: Each) -> Result<()> {
+    let has_paragraphs = file.head()?.trim().lines().any(|line| line.trim().is_empty());
+    let mut open: Option<(u64, String)> = None;
+    let mut wrapped = false;
+    for line in Lines::new(file.text()?) {
+        let line = line?;
+        let whole = line.text().unwrap_or_default();
+        let text = whole.trim();
+        let bullet = after_bullet(text);
+        let runs_on = whole.starts_with([' ', '\t'])
+            || (has_paragraphs && (wrapped || text.starts_with(char::is_lowercase)));
+        wrapped = text.chars().count() >= WRAPPED_CHARS;
+        if let Some((_, fact)) = &mut open
+            && runs_on
+            && bullet.is_none()
+            && !text.is_empty()
+        {
+            fact.push(' ');
+            fact.push_str(text);
+            continue;
+        }
+        if let Some((number, fact)) = open.take() {
+            each(Entry::of_text(&fact).row(number))?;
+        }
+        match line.text() {
+            Err(reason) => each(Row::refused(line.number, reason))?,
+            Ok(_) if text.is_empty() => {}
+            Ok(_) => open = Some((line.number, bullet.unwrap_or(text).into())),
+        }
+    }
+    open.map_or(Ok(()), |(number, fact)| each(Entry::of_text(&fact).row(number)))
+}
+
+fn after_bullet(line: &str) -> Option<&str> {
+    let (mark, rest) = line.split_once([' ', '\t'])?;
+    let numbered = mark.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u8>().is_ok());
+    (numbered || matches!(mark, "-" | "*" | "+" | "•" | "–")).then_some(rest.trim_start())
+}

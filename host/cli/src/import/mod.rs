@@ -1,0 +1,148 @@
+//! `import`: choosing whose rows to take, and reporting what became of them.
+
+mod batch;
+mod pipeline;
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail, ensure};
+pub use batch::{Batch, Occurrences, Tally};
+use memorandum_runtime::MaintainRequest;
+use pipeline::Pipeline;
+use serde_json::{Map, Value, json};
+
+use crate::commands::{exit_code, show};
+use crate::formats::{Content, Format, Source};
+use crate::settings::Settings;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Import {
+    /// `-` reads standard input
+    file: PathBuf,
+    /// [default: told from the content]
+    #[arg(long, value_name = "FORMAT")]
+    from: Option<Format>,
+    /// Of a file with several users or collections, take this one
+    #[arg(long, value_name = "NAME")]
+    owner: Option<String>,
+    /// Take them all, each into the namespace of its name
+    #[arg(long, visible_alias = "all-namespaces", conflicts_with = "owner")]
+    all_owners: bool,
+    /// Report what it would do, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Import {
+    pub fn run(mut self, settings: &Settings) -> Result<ExitCode> {
+        // The rows are read twice, so a pipe is copied first.
+        let mut copy = None;
+        if self.file.as_os_str() == "-" {
+            io::copy(&mut io::stdin(), copy.insert(tempfile::NamedTempFile::new()?))?;
+        } else if self.file.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) {
+            io::copy(
+                &mut std::fs::File::open(&self.file)?,
+                copy.insert(tempfile::NamedTempFile::new()?),
+            )?;
+        }
+        let source = Source::open(copy.as_ref().map_or(&self.file, |copy| copy.path()), self.from)?;
+        let (mut rows, mut owners) = (0, BTreeSet::new());
+        let warnings = source.read(&mut |row| {
+            rows += 1;
+            owners.extend(row.owner);
+            Ok(())
+        })?;
+        self.choose_owner(&owners)?;
+
+        let (store, runtime, scope) =
+            (settings.open_store()?, settings.runtime()?, settings.scope()?);
+        let bar = terminal::progress_bar(rows, "{pos}/{len}").with_message("Importing");
+        let (tally, namespaces) =
+            Pipeline::run(&runtime, &store, &scope, self.dry_run, &bar, |pipeline| {
+                let read = source.read(&mut |row| {
+                    if self.owner.is_some() && row.owner != self.owner {
+                        bar.inc(1);
+                        return Ok(());
+                    }
+                    let content = match (row.content, &scope) {
+                        (Content::Line(line), Some(scope))
+                            if !matches!(source.format(), Format::Native) =>
+                        {
+                            Content::Line(scoped(&line, scope)?)
+                        }
+                        (content, _) => content,
+                    };
+                    let owner = row.owner.filter(|_| self.all_owners);
+                    pipeline.add(owner.as_deref().unwrap_or(&settings.namespace), row.line, content)
+                });
+                read.map(drop)
+            })?;
+        bar.finish_and_clear();
+        for name in namespaces.iter().filter(|_| !self.dry_run) {
+            let mut sandbox = runtime.sandbox(store.namespace(name)?);
+            if sandbox.health()?.queued > 0 {
+                terminal::note(
+                    "The memories are stored. Building the search graph, which is safe to interrupt.",
+                );
+            }
+            sandbox.maintain(MaintainRequest::default())?;
+        }
+
+        let mut reply = tally.reply();
+        if !warnings.is_empty() {
+            reply["warnings"] = json!(warnings);
+        }
+        if self.dry_run {
+            reply["dry_run"] = true.into();
+        }
+        show(settings, &reply, |_| {
+            let warnings: String =
+                warnings.iter().map(|warning| format!("warning: {warning}\n")).collect();
+            let dry_run = if self.dry_run { "Dry run, nothing written: " } else { "" };
+            terminal::inert(&format!("{}{warnings}{dry_run}{}\n", tally.notes(), tally.summary()))
+        })?;
+        Ok(exit_code(reply["refused"] == 0))
+    }
+
+    fn choose_owner(&mut self, owners: &BTreeSet<String>) -> Result<()> {
+        let names = owners.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+        if self.owner.is_none() && !self.all_owners && owners.len() > 1 {
+            let problem = format!("This file has several users or collections: {names}.");
+            if !terminal::can_ask() {
+                bail!(
+                    "{problem} Take one with --owner NAME, or each into its own namespace with --all-owners"
+                );
+            }
+            match &*terminal::ask(&format!(
+                "{problem}\nWhich one, or * for each into its own namespace?"
+            ))? {
+                "*" => self.all_owners = true,
+                name => self.owner = Some(name.into()),
+            }
+        }
+        let has = if owners.is_empty() { "none" } else { &names };
+        ensure!(
+            self.owner.as_ref().is_none_or(|owner| owners.contains(owner)),
+            "the file has no such user or collection; it has {has}"
+        );
+        Ok(())
+    }
+}
+
+/// Other systems know no scopes, so their rows go to the caller's even where they keep an id.
+fn scoped(line: &str, scope: &str) -> Result<String> {
+    let fields: Map<String, Value> = serde_json::from_str(line)?;
+    Ok(
+        match line
+            .strip_prefix('{')
+            .filter(|_| fields.contains_key("id") && !fields.contains_key("scope"))
+        {
+            Some(rest) => format!("{{\"scope\":{},{rest}", json!(scope)),
+            None => line.into(),
+        },
+    )
+}

@@ -1,0 +1,41 @@
+//! helmdeck's routes.
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::routing::post;
+use axum::{Extension, Json};
+
+use super::problem::Problem;
+use super::{App, Routes, rest};
+use crate::tools::helmdeck::{FORGET, STORE};
+
+pub fn routes() -> Routes {
+    let mut routes = Routes::new();
+    for (name, tool) in [("store", &STORE), ("forget", &FORGET)] {
+        let pack = format!("/api/v1/packs/{}", tool.name);
+        for (path, is_wrapped) in
+            [(format!("/api/v1/memory/{name}"), false), (format!("{pack}/v1"), true), (pack, true)]
+        {
+            let handler = move |State(app): State<Arc<App>>, Extension(identity), body: Bytes| async move {
+                let mut reply =
+                    rest::call(&app, identity, tool, &body).await.map_err(in_its_codes)?;
+                Ok::<_, Problem>(Json(if is_wrapped { reply } else { reply["output"].take() }))
+            };
+            routes = routes.route(&path, post(handler));
+        }
+    }
+    routes
+}
+
+/// Its clients know one code for whatever is wrong with a request.
+fn in_its_codes(problem: Problem) -> Problem {
+    match problem.code {
+        "sensitive_content" | "too_large" => {
+            Problem::new(StatusCode::BAD_REQUEST, "invalid_input", problem.message)
+        }
+        _ => problem,
+    }
+}

@@ -1,0 +1,225 @@
+//! HTTP: `serve` for many users, and `ui` for one.
+
+mod auth;
+mod gate;
+mod helmdeck;
+mod metrics;
+mod openapi;
+mod page;
+mod problem;
+mod rest;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+pub use auth::Token;
+use auth::{Authority, Verifier};
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::StatusCode;
+use axum::routing::get;
+use axum::{Json, Router, middleware};
+use gate::Gate;
+use metrics::Metrics;
+use problem::Problem;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::{Value, json};
+
+use crate::command_line::Tools;
+use crate::mcp::{Handler, REQUEST_BYTES};
+use crate::service::{Bounds, Identity, Service};
+use crate::settings::Settings;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Serve {
+    #[arg(long, default_value = "127.0.0.1:3000", value_name = "ADDRESS")]
+    listen: SocketAddr,
+    #[command(flatten)]
+    tools: Tools,
+    /// The one issuer whose tokens are trusted
+    #[arg(long, default_value = auth::ISSUER)]
+    issuer: String,
+    /// An identity provider's public keys, instead of MEMORANDUM_JWT_SECRET
+    #[arg(long, value_name = "FILE", requires = "audience")]
+    jwks: Option<PathBuf>,
+    /// The audience that tokens must name
+    #[arg(long)]
+    audience: Option<String>,
+    /// Serve --namespace to whoever can connect. Only on a loopback address
+    #[arg(long, conflicts_with = "jwks")]
+    no_auth: bool,
+    /// A name that clients reach this server by, beside localhost and IP addresses
+    #[arg(long, value_name = "NAME")]
+    allow_host: Vec<String>,
+    /// How many namespaces to keep a sandbox for
+    #[arg(long, default_value_t = 256, value_name = "COUNT")]
+    max_sandboxes: usize,
+    /// How much memory the idle sandboxes may bring the pool to
+    #[arg(long, default_value_t = 512, value_name = "MIB")]
+    max_memory: usize,
+    /// How many calls of one namespace may wait
+    #[arg(long, default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..), value_name = "COUNT")]
+    max_queue: u16,
+}
+
+impl Serve {
+    pub fn run(self, settings: &Settings) -> Result<()> {
+        let scope = settings.scope()?;
+        let authority = if self.no_auth {
+            ensure!(
+                self.listen.ip().is_loopback(),
+                "--no-auth is only for a loopback address, such as 127.0.0.1:3000"
+            );
+            Authority::Open(Identity {
+                namespace: settings.namespace.clone(),
+                scope,
+                read_only: false,
+            })
+        } else {
+            Authority::Jwt(
+                Verifier::new(self.jwks.as_deref(), &self.issuer, self.audience.as_deref())?,
+                scope,
+            )
+        };
+        let bounds = Bounds {
+            sandboxes: self.max_sandboxes,
+            bytes: self.max_memory.saturating_mul(1 << 20),
+            queue: self.max_queue.into(),
+        };
+        settings.runtime()?;
+        let service = Service::for_all(settings, bounds);
+
+        let handler = Handler::new(service.clone(), &self.tools.tools, None);
+        // No sessions, so any server can take any request. The gate has checked Host and Origin.
+        let mut config = StreamableHttpServerConfig::default().disable_allowed_hosts();
+        (config.legacy_session_mode, config.json_response) = (false, true);
+        let mcp = StreamableHttpService::new(
+            move || Ok(handler.clone()),
+            Arc::new(NeverSessionManager::default()),
+            config,
+        );
+
+        let private = rest::routes().merge(helmdeck::routes()).route_service("/mcp", mcp);
+        let public = Router::new()
+            .route("/healthz", get(healthz))
+            .route("/metrics", get(metrics::render))
+            .route("/openapi.json", get(async || Json(openapi::document())));
+        let app = App {
+            service,
+            gate: Gate::new(authority, self.allow_host),
+            metrics: Metrics::default(),
+        };
+        listen(self.listen, app, private, public, |address| {
+            terminal::note(&format!("memorandum: listening on http://{address}"))
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Ui {
+    /// [default: any free one]
+    #[arg(long, default_value_t = 0, hide_default_value = true)]
+    port: u16,
+}
+
+impl Ui {
+    pub fn run(self, settings: &Settings) -> Result<()> {
+        settings.runtime()?;
+        let (service, identity) = Service::for_one(settings)?;
+        let token = auth::random_token()?;
+        let app = App {
+            service,
+            gate: Gate::new(Authority::Link(token.clone(), identity), Vec::new()),
+            metrics: Metrics::default(),
+        };
+        listen(
+            (Ipv4Addr::LOCALHOST, self.port).into(),
+            app,
+            rest::routes(),
+            Router::new(),
+            |address| {
+                terminal::note("Open this link, which works until you press Ctrl-C:");
+                terminal::print(&format!("http://{address}/#token={token}\n")).ok();
+            },
+        )
+    }
+}
+
+struct App {
+    service: Arc<Service>,
+    gate: Gate,
+    metrics: Metrics,
+}
+
+type Routes = Router<Arc<App>>;
+
+fn listen(
+    address: SocketAddr,
+    app: App,
+    private: Routes,
+    public: Routes,
+    announce: impl FnOnce(SocketAddr),
+) -> Result<()> {
+    app.service.store()?;
+    let app = Arc::new(app);
+    let router = private
+        .route_layer(middleware::from_fn_with_state(app.clone(), gate::admit))
+        .merge(public)
+        .merge(page::routes())
+        .fallback(async || {
+            Problem::new(StatusCode::NOT_FOUND, "not_found", "there is no such route")
+        })
+        .method_not_allowed_fallback(async || {
+            Problem::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "method_not_allowed",
+                "this route takes another method",
+            )
+        })
+        .layer(DefaultBodyLimit::max(REQUEST_BYTES))
+        .layer(middleware::from_fn_with_state(app.clone(), gate::check_origin))
+        .layer(middleware::from_fn_with_state(app.clone(), metrics::record))
+        .with_state(app);
+    tokio::runtime::Runtime::new()?.block_on(async {
+        let listener = tokio::net::TcpListener::bind(address)
+            .await
+            .with_context(|| format!("cannot listen on {address}"))?;
+        let stopped = stop_signal()?;
+        announce(listener.local_addr()?);
+        let listener =
+            axum::serve::ListenerExt::tap_io(listener, |stream| _ = stream.set_nodelay(true));
+        Ok(axum::serve(listener, router).with_graceful_shutdown(stopped).await?)
+    })
+}
+
+#[cfg(unix)]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    Ok(async { _ = tokio::signal::ctrl_c().await })
+}
+
+/// It needs no token, so the cause goes to the log.
+async fn healthz(State(app): State<Arc<App>>) -> (StatusCode, Json<Value>) {
+    let checked = tokio::task::spawn_blocking(move || {
+        app.service.check().inspect_err(|error| tracing::warn!("{}", error.message))
+    });
+    match checked.await {
+        Ok(Ok(())) => (StatusCode::OK, Json(json!({"status": "ok"}))),
+        _ => (StatusCode::SERVICE_UNAVAILABLE, Json(json!({"status": "degraded"}))),
+    }
+}

@@ -1,0 +1,160 @@
+//! What the long-running commands share: sandboxes, queues and background upkeep.
+
+mod pool;
+mod startup;
+mod upkeep;
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use memorandum_runtime::{Error, ErrorCode, Store};
+pub use pool::Bounds;
+use pool::{Pool, Tenant};
+use startup::Startup;
+use tokio::sync::Semaphore;
+use upkeep::Upkeep;
+
+use crate::settings::Settings;
+use crate::tools::Caller;
+
+/// How long a call waits for first-use set-up before it reports progress instead.
+const SETUP_PATIENCE: Duration = Duration::from_secs(20);
+/// More than there are cores, so that slow calls share them instead of holding others up.
+const RUNNING: usize = 32;
+/// Calls between looks at whether a namespace needs `maintain`.
+const CALLS_A_LOOK: u64 = 64;
+
+/// The one user of `mcp` or `ui` has nobody else to be fair to.
+const SINGLE_USER: Bounds = Bounds { sandboxes: 1, bytes: usize::MAX, queue: 10_000 };
+
+#[derive(Clone)]
+pub struct Identity {
+    pub namespace: String,
+    pub scope: Option<String>,
+    pub read_only: bool,
+}
+
+/// The namespace has too many calls waiting.
+pub struct Overloaded;
+
+impl From<Overloaded> for Error {
+    fn from(_: Overloaded) -> Self {
+        Self::new(
+            ErrorCode::Unavailable,
+            "too many of your calls are waiting; try again in a second",
+        )
+    }
+}
+
+pub struct Service {
+    settings: Settings,
+    startup: Arc<Startup>,
+    store: Mutex<Option<Store>>,
+    pub pool: Pool,
+    running: Arc<Semaphore>,
+    upkeep: Upkeep,
+}
+
+impl Service {
+    /// For the settings' own namespace.
+    pub fn for_one(settings: &Settings) -> anyhow::Result<(Arc<Self>, Identity)> {
+        let identity = Identity {
+            namespace: settings.namespace.clone(),
+            scope: settings.scope()?,
+            read_only: false,
+        };
+        Ok((Self::start(settings, SINGLE_USER, Some(identity.namespace.clone())), identity))
+    }
+
+    pub fn for_all(settings: &Settings, bounds: Bounds) -> Arc<Self> {
+        Self::start(settings, bounds, None)
+    }
+
+    fn start(settings: &Settings, bounds: Bounds, only: Option<String>) -> Arc<Self> {
+        let service = Arc::new(Self {
+            settings: settings.clone(),
+            startup: Startup::begin(settings.setup()),
+            store: Mutex::default(),
+            pool: Pool::new(bounds),
+            running: Arc::new(Semaphore::new(RUNNING)),
+            upkeep: Upkeep::default(),
+        });
+        upkeep::start(&service, only);
+        service
+    }
+
+    /// It is opened at first use, and again after a failure. This blocks.
+    pub fn store(&self) -> Result<Store, Error> {
+        let mut store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*store {
+            Some(store) => Ok(store.clone()),
+            None => Ok(store.insert(self.settings.open_store()?).clone()),
+        }
+    }
+
+    /// Whether a call would be served now. This blocks.
+    pub fn check(&self) -> Result<(), Error> {
+        self.startup.runtime(Duration::ZERO)?;
+        self.store()?.namespaces_due().map(drop)
+    }
+
+    pub fn request_upkeep(&self, namespace: &str) {
+        self.upkeep.request(namespace);
+    }
+
+    /// Runs `work` in the identity's sandbox, when its turn comes.
+    pub async fn call<T: Send + 'static>(
+        self: &Arc<Self>,
+        identity: Identity,
+        work: impl FnOnce(&mut Caller) -> Result<T, Error> + Send + 'static,
+    ) -> Result<Result<T, Error>, Overloaded> {
+        let slot = self.pool.join(&identity.namespace).ok_or(Overloaded)?;
+        let mut tenant = slot.tenant.clone().lock_owned().await;
+        let (permit, service) = (self.running.clone().acquire_owned().await, self.clone());
+        let task = tokio::task::spawn_blocking(move || {
+            let reply = service.serve(&mut tenant, &identity, work);
+            slot.measure(&tenant);
+            drop((tenant, slot));
+            service.pool.trim();
+            drop(permit);
+            reply
+        });
+        Ok(task.await.unwrap_or_else(|panic| Err(Error::new(ErrorCode::Internal, panic))))
+    }
+
+    fn serve<T>(
+        &self,
+        tenant: &mut Tenant,
+        identity: &Identity,
+        work: impl FnOnce(&mut Caller) -> T,
+    ) -> T {
+        let (namespace, store) = (&identity.namespace, self.store());
+        let sandbox = match &mut tenant.sandbox {
+            Some(sandbox) => Ok(sandbox),
+            empty => {
+                store.clone().and_then(|store| store.namespace(namespace)).and_then(|storage| {
+                    Ok(empty.insert(self.startup.runtime(SETUP_PATIENCE)?.sandbox(storage)))
+                })
+            }
+        };
+        let mut caller = Caller {
+            sandbox,
+            store: store.as_ref().ok(),
+            namespace,
+            scope: identity.scope.clone(),
+            bounded: true,
+        };
+        let reply = work(&mut caller);
+        // Not at the first call, which is the one that a user waits for.
+        if tenant.calls % CALLS_A_LOOK == 1
+            && caller
+                .sandbox()
+                .and_then(|sandbox| sandbox.health())
+                .is_ok_and(|health| health.queued > 0)
+        {
+            self.upkeep.request(namespace);
+        }
+        tenant.calls += 1;
+        reply
+    }
+}

@@ -1,0 +1,136 @@
+//! The options that every command shares, and what they open.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use memorandum_runtime::{Error, ErrorCode, Key, Limits, Runtime, Sandbox, Setup, Store};
+
+use crate::terminal;
+
+pub const DEFAULT_NAMESPACE: &str = "default";
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Settings {
+    /// A SQLite file or a postgres:// URL [default: in the platform's data folder]
+    #[arg(
+        long,
+        global = true,
+        env = "MEMORANDUM_STORE",
+        hide_env_values = true,
+        value_name = "FILE|URL"
+    )]
+    pub store: Option<String>,
+    /// Whose memories
+    #[arg(long, global = true, env = "MEMORANDUM_NAMESPACE", default_value = DEFAULT_NAMESPACE, value_name = "NAME")]
+    pub namespace: String,
+    /// Write to this scope, and read it and unscoped memories; `auto` is this repository or folder
+    #[arg(long, global = true, env = "MEMORANDUM_SCOPE", value_name = "NAME|auto")]
+    pub scope: Option<String>,
+    /// A file that holds the store's encryption key; or set MEMORANDUM_KEY
+    #[arg(long, global = true, env = "MEMORANDUM_KEY_FILE", value_name = "FILE")]
+    pub key_file: Option<PathBuf>,
+    /// Take the models from this folder instead of downloading them
+    #[arg(long, global = true, env = "MEMORANDUM_MODEL_DIR", value_name = "DIR")]
+    pub model_dir: Option<PathBuf>,
+    /// Print JSON, in the shapes of the MCP results
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Settings {
+    pub fn database_url(&self) -> Option<&str> {
+        self.store
+            .as_deref()
+            .filter(|store| store.starts_with("postgres://") || store.starts_with("postgresql://"))
+    }
+
+    pub fn store_path(&self) -> Result<PathBuf, Error> {
+        // Clients pass their configuration on without a shell to expand it.
+        let path = match self.store.as_deref().filter(|store| !store.is_empty()) {
+            Some(path) => path
+                .strip_prefix("~/")
+                .map_or(Some(path.into()), |rest| Some(dirs::home_dir()?.join(rest))),
+            None => dirs::data_local_dir().map(|data| data.join("memorandum").join("memories.db")),
+        };
+        path.ok_or_else(|| {
+            Error::new(ErrorCode::Unavailable, "there is no home folder; name a file with --store")
+        })
+    }
+
+    pub fn open_store(&self) -> Result<Store, Error> {
+        self.open_store_with(read_key("MEMORANDUM_KEY", self.key_file.as_deref())?)
+    }
+
+    pub fn open_store_with(&self, key: Option<Key>) -> Result<Store, Error> {
+        match self.database_url() {
+            Some(url) => Store::postgres(url, key),
+            None => Store::sqlite(self.store_path()?, key),
+        }
+    }
+
+    /// With progress on standard error.
+    pub fn setup(&self) -> Setup {
+        let mut setup = Setup::default();
+        setup.models = self.model_dir.clone();
+        setup.progress = terminal::setup_progress();
+        setup
+    }
+
+    pub fn runtime(&self) -> Result<Runtime, Error> {
+        Runtime::load(&self.setup(), Limits::default())
+            .map_err(|error| Error::new(ErrorCode::Unavailable, error))
+    }
+
+    pub fn sandbox(&self, store: &Store) -> Result<Sandbox, Error> {
+        let storage = store.namespace(&self.namespace)?;
+        Ok(self.runtime()?.sandbox(storage))
+    }
+
+    pub fn scope(&self) -> anyhow::Result<Option<String>> {
+        self.scope_in(Path::new("."))
+    }
+
+    pub fn scope_in(&self, folder: &Path) -> anyhow::Result<Option<String>> {
+        Ok(match self.scope.as_deref().map(str::trim) {
+            None | Some("") => None,
+            Some("auto") => Some(
+                project(&folder.canonicalize().context("the working folder is gone")?)
+                    .display()
+                    .to_string(),
+            ),
+            Some(scope) => Some(scope.into()),
+        })
+    }
+}
+
+/// From the file if there is one, and else from the environment.
+pub fn read_key(variable: &str, file: Option<&Path>) -> Result<Option<Key>, Error> {
+    let unreadable = |path: &Path, error| {
+        Error::new(ErrorCode::Unavailable, format!("{}: {error}", path.display()))
+    };
+    let text = match file {
+        Some(path) => Some(std::fs::read_to_string(path).map_err(|error| unreadable(path, error))?),
+        None => std::env::var_os(variable)
+            .filter(|key| !key.is_empty())
+            .map(|key| key.to_string_lossy().into()),
+    };
+    text.map(|text: String| text.parse()).transpose()
+}
+
+/// The repository that the folder is in, or else the folder. A worktree counts as its repository.
+fn project(folder: &Path) -> PathBuf {
+    let Some(root) = folder.ancestors().find(|ancestor| ancestor.join(".git").exists()) else {
+        return folder.into();
+    };
+    let main = || {
+        let own = root
+            .join(std::fs::read_to_string(root.join(".git")).ok()?.strip_prefix("gitdir:")?.trim());
+        let common = own
+            .join(std::fs::read_to_string(own.join("commondir")).ok()?.trim())
+            .canonicalize()
+            .ok()?;
+        Some(if common.ends_with(".git") { common.parent()?.into() } else { common })
+    };
+    main().unwrap_or_else(|| root.into())
+}

@@ -1,0 +1,94 @@
+//! Operations as JSON in and JSON out. MCP, REST and the command line all call these.
+
+mod arguments;
+mod budget;
+pub mod helmdeck;
+mod memex;
+mod memorious;
+pub mod native;
+mod schemas;
+pub mod shapes;
+
+pub use arguments::{Arguments, Kind, Parameter};
+use memorandum_runtime::{Error, Sandbox, Store};
+use serde_json::{Map, Value};
+
+/// Who calls a tool, and what it can reach.
+pub struct Caller<'a> {
+    /// The error says why the model or the store is unavailable. `health` answers even then.
+    pub sandbox: Result<&'a mut Sandbox, Error>,
+    pub store: Option<&'a Store>,
+    pub namespace: &'a str,
+    pub scope: Option<String>,
+    /// Whether replies are kept small enough for a model's context.
+    pub bounded: bool,
+}
+
+impl Caller<'_> {
+    pub fn sandbox(&mut self) -> Result<&mut Sandbox, Error> {
+        self.sandbox.as_deref_mut().map_err(|error| error.clone())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effect {
+    Reads,
+    Adds,
+    Erases,
+}
+
+pub struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub effect: Effect,
+    pub parameters: &'static [Parameter],
+    /// Otherwise an unknown argument is an error.
+    pub ignores_unknown: bool,
+    /// The JSON Schema of its result, if it publishes one.
+    pub output: Option<fn() -> Value>,
+    /// An object is sent as JSON text and as structured content; a string, as plain text alone.
+    pub run: fn(&mut Caller, Arguments) -> Result<Value, Error>,
+    /// The result for an error, under the same rule.
+    pub failure: fn(&Error) -> Value,
+}
+
+impl Tool {
+    /// Takes the parameters that MCP does not list, too.
+    pub fn call(&self, caller: &mut Caller, arguments: Map<String, Value>) -> Result<Value, Error> {
+        (self.run)(caller, Arguments::read(self, arguments, true)?)
+    }
+}
+
+pub struct Resource {
+    pub uri: &'static str,
+    pub name: &'static str,
+    pub description: &'static str,
+    pub read: fn(&mut Caller) -> Result<Value, Error>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum ToolSet {
+    Native,
+    Memorious,
+    Memex,
+    Helmdeck,
+}
+
+impl ToolSet {
+    pub fn tools(self) -> &'static [Tool] {
+        match self {
+            Self::Native => &native::TOOLS,
+            Self::Memorious => &memorious::TOOLS,
+            Self::Memex => &memex::TOOLS,
+            Self::Helmdeck => &helmdeck::TOOLS,
+        }
+    }
+
+    pub fn resource(self) -> Option<&'static Resource> {
+        match self {
+            Self::Native => Some(&native::OVERVIEW_RESOURCE),
+            Self::Helmdeck => Some(&helmdeck::MY_MEMORY),
+            Self::Memorious | Self::Memex => None,
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Requests with everything optional left out, to build on with `..`.
+
+use crate::*;
+
+macro_rules! request {
+    ($request:ident($required:ident): $($optional:ident)*) => {
+        impl $request {
+            pub fn new($required: impl Into<String>) -> Self {
+                Self { $required: $required.into(), $($optional: None),* }
+            }
+        }
+    };
+    ($request:ident: $($field:ident)*) => {
+        impl Default for $request {
+            fn default() -> Self {
+                Self { $($field: Default::default()),* }
+            }
+        }
+    };
+}
+
+request!(StoreRequest(text): key scope category tags source thread metadata event_at valid_from
+    valid_to ttl_seconds supersedes allow_sensitive overwrite within);
+request!(RecallRequest(query): limit mode as_of category tags order current_only explain
+    exhaustive within);
+request!(CorrectRequest(id): text key category tags ttl_seconds source event_at valid_from
+    valid_to force allow_sensitive within);
+request!(GetRequest: id key within);
+request!(RecentRequest: limit since kind category tags thread containing as_of current_only cursor
+    within);
+request!(ForgetRequest: ids key top_k exact dry_run within);
+request!(OverviewRequest: within);
+request!(ContextRequest: query budget within);
+request!(ExportRequest: cursor within);
+request!(ImportRequest: lines embedded dry_run within);
+request!(MaintainRequest: verify quick);

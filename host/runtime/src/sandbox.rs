@@ -1,0 +1,129 @@
+//! Calling an instance of the component.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use wasmtime::Trap;
+use wasmtime::component::{ComponentNamedList, Lift, Lower};
+use wasmtime::error::Context as _;
+
+use crate::loan::{Loan, OverCap};
+use crate::runtime::TICK;
+use crate::*;
+
+type Instance = (wasmtime::component::Instance, wasmtime::Store<Loan>);
+
+/// One namespace's memories. After a trap, a time-out or the memory cap, the next call gets a fresh instance.
+pub struct Sandbox {
+    runtime: Runtime,
+    storage: Arc<dyn Storage>,
+    instance: Option<Instance>,
+}
+
+macro_rules! operations {
+    ($($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty)?) -> $reply:ty = $interface:ident within $deadline:ident;)*) => {
+        $($(#[$doc])*
+        pub fn $name(&mut self $(, $argument: $type)?) -> Result<$reply, Error> {
+            self.call(self.runtime.limits.$deadline, stringify!($interface), stringify!($name), ($($argument,)?))
+        })*
+    };
+}
+
+impl Sandbox {
+    pub(crate) fn new(runtime: Runtime, storage: Arc<dyn Storage>) -> Self {
+        Self { runtime, storage, instance: None }
+    }
+
+    operations! {
+        store(request: &StoreRequest) -> StoreReply = memories within deadline;
+        recall(request: &RecallRequest) -> RecallReply = memories within deadline;
+        correct(request: &CorrectRequest) -> Memory = memories within deadline;
+        get(request: &GetRequest) -> GetReply = memories within deadline;
+        recent(request: &RecentRequest) -> RecentReply = memories within deadline;
+        forget(request: &ForgetRequest) -> ForgetReply = memories within deadline;
+        overview(request: &OverviewRequest) -> OverviewReply = briefing within deadline;
+        context(request: &ContextRequest) -> ContextReply = briefing within deadline;
+        export_lines(request: &ExportRequest) -> ExportReply = transfer within deadline;
+        import_lines(request: &ImportRequest) -> Vec<LineReport> = transfer within long_deadline;
+        /// Calls no storage, so other sandboxes can embed while one imports.
+        embed_lines(lines: &[String]) -> Vec<u8> = transfer within long_deadline;
+        health() -> HealthReply = upkeep within deadline;
+        /// Can take minutes, so a long-running host calls it on a second sandbox.
+        maintain(request: MaintainRequest) -> MaintainReply = upkeep within long_deadline;
+        embed(text: &str) -> Vec<Vec<f32>> = model within deadline;
+    }
+
+    /// Bytes of memory that it has taken beyond the shared snapshot.
+    pub fn memory_grown(&self) -> usize {
+        self.instance.as_ref().map_or(0, |(_, store)| store.data().grown)
+    }
+
+    fn call<T: Lift + 'static>(
+        &mut self,
+        deadline: Duration,
+        interface: &str,
+        function: &str,
+        arguments: impl ComponentNamedList + Lower,
+    ) -> Result<T, Error> {
+        let call = |(instance, store): &mut Instance| {
+            let interface = instance.get_export_index(
+                &mut *store,
+                None,
+                &format!("memorandum:memory/{interface}@1.0.0"),
+            );
+            let function = instance.get_export_index(
+                &mut *store,
+                interface.as_ref(),
+                &function.replace('_', "-"),
+            );
+            let function =
+                instance.get_typed_func(&mut *store, function.context("an export is missing")?)?;
+            function.call(store, arguments).map(|(reply,): (Result<T, Error>,)| reply)
+        };
+        let mut instance = match self.instance.take() {
+            Some(instance) => instance,
+            None => self.instantiate().map_err(|error| self.explain(&error, deadline, false))?,
+        };
+        instance.1.data_mut().has_committed = false;
+        instance.1.set_epoch_deadline(ticks(deadline));
+        let reply = call(&mut instance)
+            .map_err(|error| self.explain(&error, deadline, instance.1.data().has_committed))?;
+        self.instance = Some(instance);
+        reply
+    }
+
+    fn instantiate(&self) -> wasmtime::Result<Instance> {
+        let Runtime { component, limits } = &self.runtime;
+        let loan = Loan::new(self.storage.clone(), limits.memory);
+        let mut store = wasmtime::Store::new(component.engine(), loan);
+        store.limiter(|loan| loan);
+        store.set_hostcall_fuel(limits.memory);
+        store.set_epoch_deadline(ticks(limits.deadline));
+        Ok((component.instantiate(&mut store)?, store))
+    }
+
+    fn explain(&self, error: &wasmtime::Error, deadline: Duration, has_committed: bool) -> Error {
+        let (code, cause) = if error.is::<OverCap>() {
+            let cap = self.runtime.limits.memory >> 20;
+            (
+                ErrorCode::TooLarge,
+                format!("the call needed more than the sandbox's {cap} MiB of memory"),
+            )
+        } else if error.downcast_ref() == Some(&Trap::Interrupt) {
+            (ErrorCode::Unavailable, format!("the call passed its deadline of {deadline:?}"))
+        } else {
+            (ErrorCode::Internal, format!("the component failed: {}", error.root_cause()))
+        };
+        let outcome = if has_committed {
+            "its outcome is unknown: look before you write again"
+        } else {
+            "nothing was changed"
+        };
+        Error::new(code, format!("{cause}; {outcome}"))
+    }
+}
+
+/// One more, because the first tick can come at once.
+fn ticks(deadline: Duration) -> u64 {
+    (deadline.div_duration_f64(TICK).ceil() as u64).min(u32::MAX.into()) + 1
+}

@@ -1,0 +1,216 @@
+//! From the embedded guest and the pinned models to a compiled component in the cache.
+
+mod models;
+mod snapshot;
+
+use std::cmp::Reverse;
+use std::fs::{self, File, TryLockError};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use models::{MANIFEST_JSON, Manifest};
+use snapshot::{Precision, Sources};
+use wasmtime::Engine;
+use wasmtime::component::Component;
+
+use crate::private_files;
+
+/// Other releases may share the cache, so a few of their files are left.
+const COMPILED_KEPT: usize = 3;
+
+/// Where the models come from, and where they and the compiled code are kept.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Setup {
+    /// By default `MEMORANDUM_CACHE_DIR`, or the platform's cache folder.
+    pub cache: PathBuf,
+    /// A folder to take the models from instead of downloading. By default `MEMORANDUM_MODEL_DIR`.
+    pub models: Option<PathBuf>,
+    /// The model hub. By default `HF_ENDPOINT`, or huggingface.co.
+    pub endpoint: String,
+    pub progress: Arc<dyn Fn(Progress) + Send + Sync>,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Progress {
+    /// Another process is setting up.
+    Waiting,
+    Downloading {
+        file: String,
+        done: u64,
+        total: u64,
+    },
+    /// Set-up goes on without the reranker.
+    NoReranker {
+        cause: String,
+    },
+    Preparing,
+    Compiling,
+    Ready,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SetupError {
+    #[error(
+        "could not download {url}: {cause}. Check the connection, or set MEMORANDUM_MODEL_DIR to a folder that has the model"
+    )]
+    Download { url: String, cause: String },
+    #[error("{} has no {file}; put it there from {url}", folder.display())]
+    Missing { folder: PathBuf, file: String, url: String },
+    #[error("{0} is not the pinned file: its SHA-256 differs")]
+    WrongHash(String),
+    #[error("set-up could not use its files: {0}. MEMORANDUM_CACHE_DIR moves the cache")]
+    Io(#[from] io::Error),
+    #[error("the component could not be prepared: {0}")]
+    Component(String),
+}
+
+impl From<wasmtime::Error> for SetupError {
+    fn from(error: wasmtime::Error) -> Self {
+        Self::Component(format!("{error:#}"))
+    }
+}
+
+/// The portable components, which need only simd128.
+#[non_exhaustive]
+pub struct Components {
+    /// Holds the model, and imports storage, a clock and random bytes.
+    pub memorandum: Vec<u8>,
+    /// Storage over wasi:filesystem.
+    pub files: Vec<u8>,
+    /// The two composed, which imports standard WASI alone.
+    pub wasi: Vec<u8>,
+}
+
+impl Default for Setup {
+    fn default() -> Self {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let platform = || dirs::cache_dir().unwrap_or_else(|| ".cache".into()).join("memorandum");
+        Self {
+            cache: variable("MEMORANDUM_CACHE_DIR").map_or_else(platform, PathBuf::from),
+            models: variable("MEMORANDUM_MODEL_DIR").map(PathBuf::from),
+            endpoint: variable("HF_ENDPOINT")
+                .map_or("https://huggingface.co".into(), |url| url.to_string_lossy().into()),
+            progress: Arc::new(|_| {}),
+        }
+    }
+}
+
+impl Setup {
+    /// The reranker adds 23 MB.
+    pub fn components(&self, with_reranker: bool) -> Result<Components, SetupError> {
+        let _lock = self.lock()?;
+        let mut sources = self.sources()?;
+        if with_reranker {
+            sources.reranker = Some(self.reranker()?);
+        }
+        (self.progress)(Progress::Preparing);
+        let memorandum = snapshot::memorandum(&sources, Precision::Int8)?;
+        let files = snapshot::files()?;
+        (self.progress)(Progress::Ready);
+        Ok(Components { wasi: snapshot::compose(&memorandum, &files)?, memorandum, files })
+    }
+
+    /// A large, slow component with the model's own f32 weights, to check against other runtimes.
+    pub fn unquantised_component(&self) -> Result<Vec<u8>, SetupError> {
+        let sources = self.lock().and_then(|_lock| self.sources())?;
+        snapshot::memorandum(&sources, Precision::Float)
+    }
+
+    /// Whether [`Runtime::load`](crate::Runtime::load) would return at once.
+    pub fn is_done(&self) -> bool {
+        crate::runtime::engine().is_ok_and(|engine| {
+            [true, false].into_iter().any(|full| self.cached(&engine, full).is_some())
+        })
+    }
+
+    pub(crate) fn compiled(
+        &self,
+        engine: &Engine,
+        seek_reranker: bool,
+    ) -> Result<Component, SetupError> {
+        let enough = || {
+            self.cached(engine, true)
+                .or_else(|| self.cached(engine, false).filter(|_| !seek_reranker))
+        };
+        if let Some(component) = enough() {
+            return Ok(component);
+        }
+        let _lock = self.lock()?;
+        let component = enough().map_or_else(|| self.compile(engine), Ok)?;
+        (self.progress)(Progress::Ready);
+        Ok(component)
+    }
+
+    fn compile(&self, engine: &Engine) -> Result<Component, SetupError> {
+        let mut sources = self.sources()?;
+        let skipped =
+            |error: &SetupError| (self.progress)(Progress::NoReranker { cause: error.to_string() });
+        sources.reranker = self.reranker().inspect_err(skipped).ok();
+        let full = sources.reranker.is_some();
+        if let Some(component) = self.cached(engine, full) {
+            return Ok(component);
+        }
+        (self.progress)(Progress::Preparing);
+        let wasm = snapshot::memorandum(&sources, Precision::Int8)?;
+        drop(sources);
+        (self.progress)(Progress::Compiling);
+        let (path, code) = (self.compiled_path(engine, full), engine.precompile_component(&wasm)?);
+        private_files::write_whole(&path, |file| file.write_all(&code))?;
+        remove_oldest(&self.cache.join("compiled"));
+        self.cached(engine, full)
+            .ok_or_else(|| SetupError::Component(format!("{} cannot be mapped", path.display())))
+    }
+
+    fn compiled_path(&self, engine: &Engine, with_reranker: bool) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        // The last covers wasmtime's version, its settings and the CPU's features.
+        (env!("GUEST_HASH"), MANIFEST_JSON, with_reranker, engine.precompile_compatibility_hash())
+            .hash(&mut hasher);
+        self.cache.join("compiled").join(format!("{:016x}.cwasm", hasher.finish()))
+    }
+
+    /// `None` if it is missing, stale or cut short.
+    #[allow(unsafe_code)]
+    fn cached(&self, engine: &Engine, with_reranker: bool) -> Option<Component> {
+        // SAFETY: only `compile` writes this file, in a folder private to the user, and by renaming
+        // a complete one into place, so a mapped file never changes.
+        unsafe { Component::deserialize_file(engine, self.compiled_path(engine, with_reranker)) }
+            .ok()
+    }
+
+    /// Held until it is dropped, or the process ends.
+    fn lock(&self) -> Result<File, SetupError> {
+        private_files::create_folder(&self.cache)?;
+        let file = private_files::creating().open(self.cache.join("lock"))?;
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            (self.progress)(Progress::Waiting);
+            file.lock()?;
+        }
+        Ok(file)
+    }
+
+    fn sources(&self) -> Result<Sources, SetupError> {
+        let embedder = Manifest::pinned().embedder;
+        let (onnx, tokenizer) =
+            (self.fetch(&embedder, "onnx/model.onnx")?, self.fetch(&embedder, "tokenizer.json")?);
+        Ok(Sources { identity: embedder.identity(), onnx, tokenizer, reranker: None })
+    }
+
+    fn reranker(&self) -> Result<Vec<u8>, SetupError> {
+        self.fetch(&Manifest::pinned().reranker, "model.safetensors")
+    }
+}
+
+fn remove_oldest(folder: &Path) {
+    let mut files: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+    files
+        .sort_by_key(|file| Reverse(file.metadata().and_then(|metadata| metadata.modified()).ok()));
+    for file in files.iter().skip(COMPILED_KEPT) {
+        fs::remove_file(file.path()).ok();
+    }
+}

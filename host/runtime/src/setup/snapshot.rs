@@ -1,0 +1,135 @@
+//! Hands the models to the guest, and snapshots the instance that is ready to serve.
+
+use wac_graph::types::Package;
+use wac_graph::{CompositionGraph, EncodeOptions};
+use wasmtime::error::Context as _;
+use wasmtime::{
+    Config, Engine, Instance, Linker, Memory, Module, OptLevel, RegallocAlgorithm, Store, Val,
+};
+use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
+use wit_component::ComponentEncoder;
+
+use super::SetupError;
+
+const GUEST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/guest.wasm"));
+const FILES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/files.wasm"));
+
+pub struct Sources {
+    pub identity: String,
+    pub onnx: Vec<u8>,
+    pub tokenizer: Vec<u8>,
+    pub reranker: Option<Vec<u8>>,
+}
+
+pub enum Precision {
+    Int8,
+    Float,
+}
+
+pub fn memorandum(sources: &Sources, precision: Precision) -> Result<Vec<u8>, SetupError> {
+    let wizer = Wizer::new();
+    let (context, instrumented) = wizer.instrument(GUEST)?;
+    // This code runs once, so it is compiled quickly, not well.
+    let mut config = Config::new();
+    config
+        .cranelift_opt_level(OptLevel::None)
+        .cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass);
+    let module = Module::new(&Engine::new(&config)?, instrumented)?;
+
+    // Other instances prepare the weights, so the snapshot holds neither their sources nor the litter.
+    let step = match precision {
+        Precision::Int8 => "setup_prepare_embedder",
+        Precision::Float => "setup_prepare_float_embedder",
+    };
+    let embedder = Guest::new(&module)?.step(step, &[&sources.onnx])?;
+    let reranker = match &sources.reranker {
+        Some(tensors) => {
+            Guest::new(&module)?.step("setup_prepare_reranker", &[&sources.onnx, tensors])?
+        }
+        None => Vec::new(),
+    };
+    let mut ready = Guest::new(&module)?;
+    ready.step(
+        "setup_load",
+        &[&embedder, &reranker, &sources.tokenizer, sources.identity.as_bytes()],
+    )?;
+    componentise(&futures_executor::block_on(wizer.snapshot(&context, &mut ready))?)
+}
+
+pub fn files() -> Result<Vec<u8>, SetupError> {
+    componentise(FILES)
+}
+
+fn componentise(module: &[u8]) -> Result<Vec<u8>, SetupError> {
+    ComponentEncoder::default().module(module).and_then(ComponentEncoder::encode).map_err(failed)
+}
+
+pub fn compose(memorandum: &[u8], files: &[u8]) -> Result<Vec<u8>, SetupError> {
+    let mut graph = CompositionGraph::new();
+    let mut register = |name, bytes: &[u8]| {
+        let package = Package::from_bytes(name, None, bytes, graph.types_mut()).map_err(failed)?;
+        graph.register_package(package).map_err(failed)
+    };
+    let (socket, plug) =
+        (register("memorandum:guest", memorandum)?, register("memorandum:files", files)?);
+    wac_graph::plug(&mut graph, vec![plug], socket).map_err(failed)?;
+    graph.encode(EncodeOptions::default()).map_err(failed)
+}
+
+fn failed(error: impl std::fmt::Display) -> SetupError {
+    SetupError::Component(format!("{error:#}"))
+}
+
+/// An instance of the core module, whose imports all trap. `guest/component/src/setup.rs` is the other side.
+struct Guest {
+    store: Store<()>,
+    instance: Instance,
+    memory: Memory,
+}
+
+impl Guest {
+    fn new(module: &Module) -> wasmtime::Result<Self> {
+        let (mut store, mut linker) =
+            (Store::new(module.engine(), ()), Linker::new(module.engine()));
+        linker.define_unknown_imports_as_traps(module)?;
+        let instance = linker.instantiate(&mut store, module)?;
+        let memory =
+            instance.get_memory(&mut store, "memory").context("the guest has no memory")?;
+        Ok(Self { store, instance, memory })
+    }
+
+    fn step(&mut self, name: &str, arguments: &[&[u8]]) -> wasmtime::Result<Vec<u8>> {
+        let Self { store, instance, memory } = self;
+        let allocate = instance.get_typed_func::<u32, u32>(&mut *store, "setup_argument")?;
+        for argument in arguments {
+            let address = allocate.call(&mut *store, argument.len().try_into()?)?;
+            memory.write(&mut *store, address as usize, argument)?;
+        }
+        let status =
+            instance.get_typed_func::<(), u32>(&mut *store, name)?.call(&mut *store, ())?;
+        let span = instance
+            .get_typed_func::<(), u64>(&mut *store, "setup_output")?
+            .call(&mut *store, ())?;
+        let mut output = vec![0; span as u32 as usize];
+        memory.read(store, (span >> 32) as usize, &mut output)?;
+        wasmtime::ensure!(status == 0, "{}", String::from_utf8_lossy(&output));
+        Ok(output)
+    }
+}
+
+impl InstanceState for Guest {
+    async fn global_get(&mut self, name: &str, _: ValType) -> SnapshotVal {
+        match self
+            .instance
+            .get_global(&mut self.store, name)
+            .map(|global| global.get(&mut self.store))
+        {
+            Some(Val::I32(value)) => SnapshotVal::I32(value),
+            _ => unreachable!("Rust's only mutable global is the stack pointer"),
+        }
+    }
+
+    async fn memory_contents(&mut self, _: &str, contents: impl FnOnce(&[u8]) + Send) {
+        contents(self.memory.data(&self.store));
+    }
+}

@@ -1,0 +1,184 @@
+//! A database of namespaces, sealed with a key or not.
+
+mod key;
+mod postgres;
+mod sqlite;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+pub use key::Key;
+
+use crate::storage::{Change, Failure, Page, Values};
+use crate::{Error, ErrorCode, Storage};
+
+const NAMESPACE_BYTES: usize = 512;
+
+/// The text says what went wrong, for a person.
+type Outcome<T> = Result<T, String>;
+/// Given a namespace, a key and a value, it returns the value to store instead.
+type Rewrite<'a> = &'a dyn Fn(&str, &str, Vec<u8>) -> Outcome<Vec<u8>>;
+
+/// Keys and values by namespace. It knows nothing of memories or of encryption, but for one thing:
+/// it is opened with a *seal*, which a new store records, and every transaction fails with
+/// [`wrong_seal`] unless that is still the store's.
+trait Backend: Send + Sync {
+    fn get(&self, namespace: &str, keys: &[String]) -> Outcome<Values>;
+    fn scan(&self, namespace: &str, prefix: &str, after: Option<&str>, limit: u32)
+    -> Outcome<Page>;
+    /// `false` if the revision is not the expected one.
+    fn commit(&self, namespace: &str, change: &Change) -> Outcome<bool>;
+    /// In order. With `due_by`, only those whose `next_due` is at or before it.
+    fn namespaces(&self, due_by: Option<i64>) -> Outcome<Vec<String>>;
+    /// Returns whether there was such a namespace.
+    fn erase(&self, namespace: &str) -> Outcome<bool>;
+    /// In one transaction, rewrites every value and records `seal`. Then it erases the old bytes.
+    fn reseal(&self, seal: &str, rewrite: Rewrite) -> Outcome<()>;
+    /// Without a password.
+    fn location(&self) -> String;
+    fn bytes(&self) -> Outcome<u64>;
+}
+
+fn wrong_seal(stored: &str, given: &str) -> String {
+    match (stored, given) {
+        ("", _) => {
+            "this store is not encrypted; run `memorandum encrypt` to encrypt it, or unset the key"
+        }
+        (_, "") => "this store is encrypted; set MEMORANDUM_KEY or MEMORANDUM_KEY_FILE",
+        _ => "this store is encrypted with another key",
+    }
+    .into()
+}
+
+/// Bounds on the keys that start with `prefix` and follow `after`: `> after`, `>= start`, `< end`.
+fn key_range<'a>(prefix: &'a str, after: Option<&'a str>) -> (&'a str, &'a str, String) {
+    // Keys are printable ASCII, so DEL sorts after them all.
+    (
+        after.unwrap_or_default(),
+        after.map_or(prefix, |after| after.max(prefix)),
+        format!("{prefix}\x7f"),
+    )
+}
+
+fn unavailable(cause: String) -> Error {
+    Error::new(ErrorCode::Unavailable, cause)
+}
+
+/// Any number of threads and processes may share one.
+#[derive(Clone)]
+pub struct Store {
+    backend: Arc<dyn Backend>,
+    key: Option<Key>,
+}
+
+impl Store {
+    /// Opens the file, or creates it for its owner alone. With a key, every value is sealed.
+    pub fn sqlite(path: impl AsRef<Path>, key: Option<Key>) -> Result<Self, Error> {
+        let backend = sqlite::Sqlite::open(path.as_ref(), Key::seal_of(key.as_ref()));
+        Ok(Self { backend: Arc::new(backend.map_err(unavailable)?), key })
+    }
+
+    /// Connects to a `postgres://` URL, and creates the tables if they are missing.
+    pub fn postgres(url: &str, key: Option<Key>) -> Result<Self, Error> {
+        let backend = postgres::Postgres::open(url, Key::seal_of(key.as_ref()));
+        Ok(Self { backend: Arc::new(backend.map_err(unavailable)?), key })
+    }
+
+    /// Storage that is bound to one namespace, which begins to exist at its first write.
+    pub fn namespace(&self, name: &str) -> Result<Arc<dyn Storage>, Error> {
+        if name.is_empty() || name.len() > NAMESPACE_BYTES || name.contains(char::is_control) {
+            let rule = format!(
+                "a namespace's name has 1 to {NAMESPACE_BYTES} bytes, and no control characters"
+            );
+            return Err(Error::new(ErrorCode::InvalidInput, rule));
+        }
+        Ok(Arc::new(Namespace { store: self.clone(), name: name.into() }))
+    }
+
+    pub fn namespaces(&self) -> Result<Vec<String>, Error> {
+        self.backend.namespaces(None).map_err(unavailable)
+    }
+
+    /// The namespaces in which a memory has expired, and waits for `maintain` to erase it.
+    pub fn namespaces_due(&self) -> Result<Vec<String>, Error> {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
+        self.backend.namespaces(Some(now as i64)).map_err(unavailable)
+    }
+
+    /// Erases all of a namespace, its forgotten ids too. Returns whether there was one.
+    pub fn erase_namespace(&self, name: &str) -> Result<bool, Error> {
+        self.backend.erase(name).map_err(unavailable)
+    }
+
+    /// Seals every value with another key, or with none, all at once. Open the store again afterwards.
+    pub fn change_key(self, key: Option<&Key>) -> Result<(), Error> {
+        let rewrite = |namespace: &str, name: &str, value| {
+            let plain = self.unseal(namespace, name, value);
+            key.map_or(Ok(plain.clone()), |key| key.seal(namespace, name, &plain))
+        };
+        self.backend.reseal(&Key::seal_of(key), &rewrite).map_err(unavailable)
+    }
+
+    pub fn is_encrypted(&self) -> bool {
+        self.key.is_some()
+    }
+
+    /// The file, or the database's address without its password.
+    pub fn location(&self) -> String {
+        self.backend.location()
+    }
+
+    /// Of all its namespaces.
+    pub fn bytes(&self) -> Result<u64, Error> {
+        self.backend.bytes().map_err(unavailable)
+    }
+
+    /// A value that does not open becomes an empty one, which the component treats as damaged.
+    fn unseal(&self, namespace: &str, name: &str, value: Vec<u8>) -> Vec<u8> {
+        match &self.key {
+            Some(key) => key.open(namespace, name, &value).unwrap_or_default(),
+            None => value,
+        }
+    }
+}
+
+struct Namespace {
+    store: Store,
+    name: String,
+}
+
+impl Storage for Namespace {
+    fn get(&self, keys: &[String]) -> Result<Values, Failure> {
+        let mut reply = self.store.backend.get(&self.name, keys).map_err(Failure::Unavailable)?;
+        for (key, value) in keys.iter().zip(&mut reply.values) {
+            *value = value.take().map(|value| self.store.unseal(&self.name, key, value));
+        }
+        Ok(reply)
+    }
+
+    fn scan(&self, prefix: &str, after: Option<&str>, limit: u32) -> Result<Page, Failure> {
+        let mut page = self
+            .store
+            .backend
+            .scan(&self.name, prefix, after, limit)
+            .map_err(Failure::Unavailable)?;
+        for entry in &mut page.entries {
+            entry.value =
+                self.store.unseal(&self.name, &entry.key, std::mem::take(&mut entry.value));
+        }
+        Ok(page)
+    }
+
+    fn commit(&self, mut change: Change) -> Result<(), Failure> {
+        if let Some(key) = &self.store.key {
+            for put in &mut change.puts {
+                put.value =
+                    key.seal(&self.name, &put.key, &put.value).map_err(Failure::Unavailable)?;
+            }
+        }
+        let applied =
+            self.store.backend.commit(&self.name, &change).map_err(Failure::Unavailable)?;
+        applied.then_some(()).ok_or(Failure::Conflict)
+    }
+}

@@ -1,0 +1,193 @@
+// `memorandum connect`, run in a home folder of its own.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import * as fs from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+
+const BINARY = fileURLToPath(new URL("../../dist/memorandum", import.meta.url));
+const MAC = process.platform === "darwin";
+const CONFIG = MAC ? "Library/Application Support" : "xdg";
+const CACHE = MAC ? join(homedir(), "Library/Caches") : (process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"));
+const EVENTS = ["SessionStart", "UserPromptSubmit"];
+const [CURSOR, CODEX, SETTINGS] = [".cursor/mcp.json", ".codex/config.toml", ".claude/settings.json"];
+
+const JSON_CLIENTS = [
+  { client: "claude-code", file: ".claude.json", key: "mcpServers", type: "stdio", scope: "auto" },
+  { client: "claude-desktop", file: `${CONFIG}/Claude/claude_desktop_config.json`, key: "mcpServers", scope: "personal" },
+  { client: "cursor", file: CURSOR, key: "mcpServers", type: "stdio", scope: "auto" },
+  { client: "vscode", file: `${CONFIG}/Code/User/mcp.json`, key: "servers", type: "stdio", scope: "auto" },
+  { client: "gemini-cli", file: ".gemini/settings.json", key: "mcpServers", scope: "auto" },
+];
+
+function newHome(t, files = {}) {
+  const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "memorandum-connect-")));
+  t.after(() => fs.rmSync(root, { recursive: true }));
+  const path = (name) => join(root, name);
+  for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(dirname(path(name)), { recursive: true });
+    fs.writeFileSync(path(name), text);
+  }
+  // Built from nothing, so that no variable can point the command at a real client's files.
+  const env = { PATH: process.env.PATH, HOME: root, XDG_CONFIG_HOME: path("xdg") };
+  env.MEMORANDUM_CACHE_DIR = process.env.MEMORANDUM_CACHE_DIR ?? join(CACHE, "memorandum");
+  const spawn = (program, words, input) => spawnSync(program, words, { env, input, cwd: root, encoding: "utf8" });
+  const read = (name) => fs.readFileSync(path(name), "utf8");
+  return {
+    env,
+    path,
+    read,
+    spawn,
+    json: (name) => JSON.parse(read(name)),
+    run(...words) {
+      const { status, stdout, stderr } = spawn(BINARY, words);
+      assert.equal(status, 0, stderr);
+      return stdout;
+    },
+    fail(...words) {
+      const { status, stderr } = spawn(BINARY, words);
+      assert.ok(status > 0, `${words.join(" ")} did not fail`);
+      return stderr;
+    },
+  };
+}
+
+for (const { client, file, key, type, scope } of JSON_CLIENTS) {
+  test(`${client} gets our entry once, and loses nothing when it goes`, (t) => {
+    const before = { theme: "dark", [key]: { other: { command: "other" } } };
+    const original = `${JSON.stringify(before, null, 2)}\n`;
+    const home = newHome(t, { [file]: original });
+
+    assert.match(home.run("connect", client), new RegExp(`Scope: ${scope}`));
+    const memorandum = { ...(type && { type }), command: fs.realpathSync(BINARY), args: ["--scope", scope, "mcp"] };
+    assert.deepEqual(home.json(file), { ...before, [key]: { ...before[key], memorandum } });
+
+    const connected = home.read(file);
+    assert.match(home.run("connect", client), /already/);
+    assert.equal(home.read(file), connected);
+    assert.equal(home.read(`${file}.memorandum-backup`), original);
+
+    home.run("connect", client, "--remove");
+    assert.deepEqual(home.json(file), before);
+  });
+}
+
+test("codex gets a table, and its file is as it was after removal", (t) => {
+  for (const newline of ["\n", "\r\n"]) {
+    const original = ["# mine", 'model = "o3" # fast', "", "[mcp_servers.other]", 'command = "other"', ""].join(newline);
+    const home = newHome(t, { [CODEX]: original });
+    home.run("connect", "codex");
+    const table = ["", "[mcp_servers.memorandum]", `command = "${fs.realpathSync(BINARY)}"`, 'args = ["--scope", "auto", "mcp"]', ""];
+    assert.equal(home.read(CODEX), original + table.join(newline));
+    assert.match(home.run("connect", "codex"), /already/);
+    home.run("connect", "codex", "--remove");
+    assert.equal(home.read(CODEX), original);
+  }
+});
+
+test("comments, a byte order mark and the user's additions to our entry survive", (t) => {
+  const text = '\ufeff// top\n{\n\t"mcpServers": {\n\t\t/* ours */\n\t\t"memorandum": { "command": "old", "env": { "A": "1" } },\n\t},\n}\n';
+  const toml = '[mcp_servers.memorandum]\n# why\ncommand = "old" # moved\nenabled = true\n';
+  const home = newHome(t, { [CURSOR]: text, [CODEX]: toml });
+  home.run("connect", "cursor");
+  home.run("connect", "codex");
+  for (const kept of ["\ufeff// top\n", "/* ours */", '"env": { "A": "1" }']) assert.ok(home.read(CURSOR).includes(kept), kept);
+  assert.match(home.read(CODEX), /# why\ncommand = ".*memorandum" # moved\nenabled = true/);
+  assert.doesNotMatch(home.read(CURSOR), /"old"/);
+});
+
+test("a file that cannot be understood is left alone, with the snippet to paste", (t) => {
+  const cases = [
+    ["cursor", CURSOR, '{"a": 1 "b": 2}'],
+    ["cursor", CURSOR, "[]"],
+    ["cursor", CURSOR, '{"mcpServers": 3}'],
+    ["cursor", CURSOR, '{"mcpServers": {"memorandum": {"url": "http://127.0.0.1/mcp"}}}'],
+    ["codex", CODEX, "[unclosed"],
+    ["codex", CODEX, "mcp_servers = 3"],
+  ];
+  for (const [client, file, text] of cases) {
+    const home = newHome(t, { [file]: text });
+    assert.match(home.fail("connect", client), /left alone.*"--scope", "auto", "mcp"/s);
+    assert.equal(home.read(file), text);
+    assert.equal(fs.readdirSync(dirname(home.path(file))).length, 1);
+  }
+});
+
+test("a dry run, and removing what is not there, neither write nor set up", (t) => {
+  const home = newHome(t);
+  home.env.MEMORANDUM_CACHE_DIR = home.path("cache");
+  assert.match(home.run("connect", "claude-code", "--hooks", "--dry-run"), /"mcpServers".*UserPromptSubmit/s);
+  home.run("connect", "codex", "--remove");
+  assert.deepEqual(fs.readdirSync(home.path(".")), []);
+});
+
+test("the store, scope and tools are passed on", (t) => {
+  const home = newHome(t);
+  const args = () => home.json(CURSOR).mcpServers.memorandum.args;
+  home.run("--store", home.path("work.db"), "--scope", "work", "connect", "cursor", "--tools", "recall");
+  assert.deepEqual(args(), ["--store", home.path("work.db"), "--scope", "work", "mcp", "--tools", "recall"]);
+  home.run("--scope", "", "connect", "cursor");
+  assert.deepEqual(args(), ["mcp"]);
+});
+
+test("a linked file stays linked and keeps its mode; new files are private", (t) => {
+  const home = newHome(t, { "dotfiles/claude.json": "{}" });
+  const mode = (name) => fs.statSync(home.path(name)).mode & 0o777;
+  fs.chmodSync(home.path("dotfiles/claude.json"), 0o640);
+  fs.symlinkSync("dotfiles/claude.json", home.path(".claude.json"));
+  home.run("connect", "claude-code", "--hooks");
+  assert.ok(fs.lstatSync(home.path(".claude.json")).isSymbolicLink());
+  assert.ok(home.json("dotfiles/claude.json").mcpServers.memorandum);
+  assert.deepEqual([".claude.json", ".claude.json.memorandum-backup", SETTINGS].map(mode), [0o640, 0o600, 0o600]);
+});
+
+test("a client's own variable moves its files", (t) => {
+  const home = newHome(t);
+  Object.assign(home.env, { CLAUDE_CONFIG_DIR: home.path("a"), CODEX_HOME: home.path("b"), GEMINI_CLI_HOME: home.path("c") });
+  home.run("connect", "claude-code", "--hooks");
+  home.run("connect", "codex");
+  home.run("connect", "gemini-cli");
+  for (const file of ["a/.claude.json", "a/settings.json", "b/config.toml", "c/.gemini/settings.json"]) {
+    assert.match(home.read(file), /memorandum/);
+  }
+});
+
+test("hooks join the user's own, follow the server, and leave with it", (t) => {
+  const before = { model: "opus", hooks: { SessionStart: [{ hooks: [{ type: "command", command: "other context --hook" }] }] } };
+  const home = newHome(t, { [SETTINGS]: JSON.stringify(before, null, 2) });
+  home.run("connect", "claude-code", "--hooks");
+  home.run("--scope", "work", "connect", "claude-code");
+  const { hooks } = home.json(SETTINGS);
+  assert.deepEqual(EVENTS.map((event) => hooks[event].length), [2, 1]);
+  for (const event of EVENTS) assert.match(hooks[event].at(-1).hooks[0].command, / --scope work context --hook$/);
+  home.run("connect", "claude-code", "--remove");
+  assert.deepEqual(home.json(SETTINGS), before);
+});
+
+test("the hook's command recalls when a shell runs it", (t) => {
+  const home = newHome(t);
+  const options = ["--store", home.path("it's my $store.db"), "--scope", "two words"];
+  home.run(...options, "store", "I am allergic to peanuts");
+  home.run(...options, "connect", "claude-code", "--hooks");
+  const { command } = home.json(SETTINGS).hooks.UserPromptSubmit[0].hooks[0];
+  const event = { hook_event_name: "UserPromptSubmit", cwd: home.path("."), prompt: "Am I allergic to peanuts?" };
+  assert.match(home.spawn("sh", ["-c", command], JSON.stringify(event)).stdout, /I am allergic to peanuts/);
+});
+
+test("hooks that cannot be added stop the whole command", (t) => {
+  const home = newHome(t, { [SETTINGS]: "{" });
+  assert.match(home.fail("connect", "cursor", "--hooks"), /only with claude-code/);
+  assert.match(home.fail("connect", "claude-code", "--hooks"), /left alone.*context --hook/s);
+  assert.deepEqual([CURSOR, ".claude.json"].filter((file) => fs.existsSync(home.path(file))), []);
+});
+
+test("with no client, it lists what it finds", (t) => {
+  const home = newHome(t, { [CODEX]: "", ".gemini/settings.json": "{" });
+  home.run("connect", "cursor");
+  const listing = home.run("connect");
+  for (const line of [/^cursor +connected/m, /^codex +found/m, /^vscode +not found/m, /^gemini-cli +unreadable/m]) {
+    assert.match(listing, line);
+  }
+});
