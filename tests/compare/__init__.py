@@ -1,0 +1,1 @@
+"""Memorandum's drop-in tool sets beside the programs that they replace."""
