@@ -46,7 +46,7 @@ async function scenario(memory) {
   await ask("filtered", "recall", { query: "meat", tags: ["food"] });
   await ask("secret", "store", { text: "my card is 4111 1111 1111 1111" });
   await ask("allowed", "store", { text: "my card is 4111 1111 1111 1111", allow_sensitive: true });
-  await ask("explained", "recall", { query: "home city", explain: true, mode: "thorough" });
+  await ask("explained", "recall", { query: "home city", explain: true });
   await ask("rehearsed", "forget", { key: "employer", dry_run: true });
   await ask("forgotten", "forget", { ids: [home.memory?.id] });
   await ask("gone", "get", { id: home.memory?.id });

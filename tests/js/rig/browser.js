@@ -9,7 +9,7 @@ export async function launch(profile = scratch(), options = {}) {
     locale: "en-US",
     ...options,
   });
-  browser.setDefaultTimeout(60_000);
+  browser.setDefaultTimeout(30_000);
   return browser;
 }
 

@@ -101,7 +101,7 @@ export function tour(current) {
     await page.locator("#editor textarea").fill("My card is 4111 1111 1111 1111");
     await press(page, "Save");
     assert.match(await page.locator("#editor .error:visible").innerText(), /card/i);
-    await page.getByLabel(/^Keep card/).check();
+    await page.getByLabel("Keep card").check();
     await press(page, "Save");
     await opened(page, "4111");
     assert.match(await page.locator("#detail dl").innerText(), /Sensitive/);
