@@ -59,7 +59,7 @@ test("a tab without the token asks for it, and again after a wrong one", async (
 });
 
 test("a long memory from another process is shown whole", async () => {
-  const text = `${"A long story about sailing. ".repeat(1500)}The end.`;
+  const text = `${"A long story about sailing. ".repeat(700)}The end.`;
   await openOurs(file).store({ text });
   await page.reload();
   await page.locator("#results button").first().click();

@@ -31,12 +31,13 @@ export async function transpileComponents(folder) {
 
 /**
  * Bundlers find assets only in a literal `new URL("…", import.meta.url)`, so each is spelled out.
+ * Vite would turn the small ones into `data:` addresses, which a strict policy refuses to fetch.
  * @param {[string, Uint8Array][]} cores
  */
 function moduleList(cores) {
   const rows = cores.map(([file, content]) => {
     const sha256 = createHash("sha256").update(content).digest("hex");
-    const url = `new URL("./${file}", import.meta.url)`;
+    const url = `new URL("./${file}?no-inline", import.meta.url)`;
     return `  { name: "${file}", url: ${url}, bytes: ${content.length}, sha256: "${sha256}" },\n`;
   });
   return `export const modules = [\n${rows.join("")}];\n`;
