@@ -30,6 +30,9 @@ pub const FIELDS: [&str; 20] = [
     "namespace",
 ];
 
+pub const INSTANTS: [&str; 6] =
+    ["recorded_at", "event_at", "valid_from", "valid_to", "expires_at", "superseded_at"];
+
 /// What parts the items of a list in one cell.
 pub const SEPARATORS: [char; 3] = [',', ';', '\n'];
 
@@ -114,8 +117,7 @@ impl Entry {
                 self.keep("original_id", cell);
                 None
             }
-            "recorded_at" | "event_at" | "valid_from" | "valid_to" | "expires_at"
-            | "superseded_at" => Some(date::instant(cell)?.into()),
+            _ if INSTANTS.contains(&field) => Some(date::instant(cell)?.into()),
             "tags" => Some(list(cell)).filter(|tags| !tags.is_empty()).map(Value::from),
             "supersedes" | "superseded_by" => {
                 let (ids, others): (Vec<_>, Vec<_>) =

@@ -30,7 +30,11 @@ pub fn read(file: &Snapshot, each: Each) -> Result<()> {
         let line = line?;
         starts.push(document.len());
         match line.text() {
-            Ok(text) => document.push_str(text),
+            // Text copied from a web page can have a no-break space where a mark needs a plain one.
+            Ok(text) => match text.split_once('\u{a0}') {
+                Some((mark, rest)) if is_mark(mark) => document.extend([mark, " ", rest]),
+                _ => document.push_str(text),
+            },
             Err(reason) => each(Row::refused(line.number, reason))?,
         }
         document.push('\n');
@@ -41,6 +45,11 @@ pub fn read(file: &Snapshot, each: Each) -> Result<()> {
     } else {
         notes(&blocks, each)
     }
+}
+
+fn is_mark(text: &str) -> bool {
+    matches!(text.trim_start(), "-" | "*" | "+")
+        || (!text.is_empty() && text.bytes().all(|byte| byte == b'#'))
 }
 
 fn notes(blocks: &[Block], each: Each) -> Result<()> {

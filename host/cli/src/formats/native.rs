@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use super::json::{self, Members};
 use super::lines::Lines;
 use super::snapshot::Snapshot;
-use super::{Content, Each, Row, entry};
+use super::{Content, Each, Row, date, entry};
 
 pub fn read(file: &Snapshot, each: Each) -> Result<()> {
     let head = file.head()?;
@@ -53,8 +53,16 @@ fn row(line: u64, json: &str) -> Row {
         return Row::unowned(line, Content::Line(json.into()));
     };
     let (mut kept, mut owner, mut changed) = (Vec::new(), None, false);
-    for (name, value) in members {
-        match entry::field(&name) {
+    for (name, mut value) in members {
+        let field = entry::field(&name);
+        if let Some(field) = field.filter(|field| entry::INSTANTS.contains(field)) {
+            match respelled(&value) {
+                Ok(Some(instant)) => (value, changed) = (instant, true),
+                Ok(None) => {}
+                Err(reason) => return Row::refused(line, format!("`{field}` {reason}")),
+            }
+        }
+        match field {
             Some("namespace") => match serde_json::from_str::<Option<String>>(value.get()) {
                 Ok(namespace) => (owner, changed) = (namespace, true),
                 Err(_) => return Row::refused(line, "`namespace` must be a string"),
@@ -68,4 +76,14 @@ fn row(line: u64, json: &str) -> Row {
     }
     let json = if changed { Members(kept).json() } else { json.into() };
     Row { line, owner, content: Content::Line(json) }
+}
+
+/// A date in a spelling that the engine does not read, in the one that it does.
+fn respelled(value: &RawValue) -> Result<Option<Box<RawValue>>, String> {
+    let text: String = serde_json::from_str(value.get()).unwrap_or_default();
+    let text = text.trim();
+    if matches!(text.as_bytes(), [] | [_, _, _, _, b'-', _, _, b'-', _, _, ..]) {
+        return Ok(None);
+    }
+    Ok(serde_json::value::to_raw_value(&date::instant(text)?).ok())
 }

@@ -75,6 +75,10 @@ impl Header {
         };
         let used = cells.iter().rposition(|cell| !cell.trim().is_empty())? + 1;
         let cells = &cells[..used];
+        // The end of the code block that the sheet was copied from.
+        if matches!(cells, ["```"]) {
+            return None;
+        }
         if self.columns.len() == 1 {
             // A lone column shows no delimiter, so a comma in it may well be unquoted.
             let cell = cells.join(&*char::from(self.delimiter).to_string());
