@@ -1,0 +1,114 @@
+// A real PostgreSQL of the test's own, on a free loopback port.
+import assert from "node:assert/strict";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync, chmodSync, chownSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+
+import { scratch } from "./product.js";
+import { eventually } from "./serving.js";
+
+export const PASSWORD = "only-for-tests";
+
+function programs() {
+  const configured = spawnSync("pg_config", ["--bindir"], { encoding: "utf8" }).stdout?.trim();
+  const folder = [configured, ...process.env.PATH.split(delimiter)].find((folder) => folder && existsSync(join(folder, "initdb")));
+  assert.ok(folder, "these tests need PostgreSQL's programs: install the `postgresql` package, or put `initdb` on PATH");
+  return folder;
+}
+
+/** PostgreSQL refuses to run as root. */
+function owner() {
+  if (process.getuid() !== 0) return {};
+  const id = (flag) => Number(execFileSync("id", [flag, "nobody"]));
+  return { uid: id("-u"), gid: id("-g") };
+}
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** The caller must `remove` it. */
+export async function startCluster() {
+  const [bin, user, port] = [programs(), owner(), await freePort()];
+  const folder = mkdtempSync(join(tmpdir(), "memorandum-postgres-"));
+  if (user.uid) chownSync(folder, user.uid, user.gid);
+  const options = { ...user, cwd: folder, env: { PATH: process.env.PATH, PGPASSWORD: PASSWORD }, encoding: "utf8", stdio: "pipe" };
+  const run = (program, ...words) => execFileSync(join(bin, program), words, options);
+  const url = (database, host = "127.0.0.1", at = port) => `postgres://tester:${PASSWORD}@${host}:${at}/${database}`;
+  const sql = (database, query) => run("psql", "-XAtq", "-c", query, url(database)).trim();
+
+  appendFileSync(join(folder, "password"), PASSWORD);
+  chmodSync(join(folder, "password"), 0o644);
+  run("initdb", "-D", "data", "-U", "tester", "--pwfile=password", "--auth=scram-sha-256", "--no-sync", "--no-locale", "-E", "UTF8");
+  const configure = (lines) => appendFileSync(join(folder, "data/postgresql.conf"), `${lines.join("\n")}\n`);
+  configure([`port = ${port}`, "listen_addresses = '127.0.0.1'", "unix_socket_directories = ''"]);
+
+  let child, exited;
+  let databases = 0;
+  async function start() {
+    child = spawn(join(bin, "postgres"), ["-D", "data"], { ...options, stdio: "ignore" });
+    exited = once(child, "exit");
+    await eventually("PostgreSQL's start", () => {
+      assert.equal(child.exitCode, null, "PostgreSQL ended");
+      return spawnSync(join(bin, "pg_isready"), ["-d", url("postgres")], options).status === 0;
+    });
+  }
+  /** With no checkpoint, so that the next start recovers from the log. */
+  async function crash() {
+    child.kill("SIGQUIT");
+    await exited;
+  }
+  await start();
+
+  return {
+    folder,
+    port,
+    url,
+    run,
+    sql,
+    start,
+    crash,
+    /** A scratch product whose store is a new database. */
+    scratch(t) {
+      const database = `store${++databases}`;
+      sql("postgres", `CREATE DATABASE ${database}`);
+      const product = scratch(t);
+      product.env.MEMORANDUM_STORE = url(database);
+      return { ...product, database, sql: (query) => sql(database, query) };
+    },
+    /** Opens a transaction that runs `statement`, and keeps its locks until the function that it gives is called. */
+    async hold(database, statement) {
+      const psql = spawn(join(bin, "psql"), ["-XAtq", url(database)], options);
+      const ended = once(psql, "exit");
+      psql.stdin.write(`BEGIN; ${statement}; SELECT 'held';\n`);
+      await once(psql.stdout, "data");
+      return () => (psql.stdin.end(), ended);
+    },
+    /** Restarts it with a certificate for 127.0.0.1. Gives the files of the CA that signed that, and of another. */
+    async offerTls() {
+      const certificate = (name, ...words) => {
+        const common = ["req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "2"];
+        execFileSync("openssl", [...common, "-subj", `/CN=${name}`, "-keyout", `${name}.key`, "-out", `${name}.pem`, ...words], options);
+        return join(folder, `${name}.pem`);
+      };
+      const [ca, otherCa] = [certificate("ca"), certificate("other")];
+      const extensions = ["subjectAltName=IP:127.0.0.1", "basicConstraints=CA:FALSE", "extendedKeyUsage=serverAuth"];
+      certificate("server", "-CA", "ca.pem", "-CAkey", "ca.key", ...extensions.flatMap((extension) => ["-addext", extension]));
+      configure(["ssl = on", "ssl_cert_file = '../server.pem'", "ssl_key_file = '../server.key'"]);
+      await crash();
+      await start();
+      return { ca, otherCa };
+    },
+    async remove() {
+      await crash();
+      rmSync(folder, { recursive: true });
+    },
+  };
+}

@@ -1,0 +1,284 @@
+// `memorandum serve`: its routes, its guards and its bounds.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { test } from "node:test";
+
+import Ajv from "ajv/dist/2020.js";
+import addFormats from "ajv-formats";
+
+import { CARD, scratch, SECRET } from "./product.js";
+import { ALL_TOOLS, assertProblem, begin, eventually, HELMDECK_ROUTES, jsonLines, jwt, JWT_SECRET, notes, onDisk, serve, texts } from "./serving.js";
+
+const UNKNOWN_ID = "00000000-0000-4000-8000-000000000000";
+
+async function gauge(server, name) {
+  const { text } = await server.anonymous.send("/metrics");
+  return Number(new RegExp(`^memorandum_${name} (\\d+)$`, "m").exec(text)[1]);
+}
+
+test("every operation works over REST, and keeps to the OpenAPI document", async (t) => {
+  const server = await serve(scratch(t));
+  const alice = server.as("alice");
+  const { body: document } = await server.anonymous.send("/openapi.json");
+  const ajv = addFormats(new Ajv());
+  const uncalled = new Set(Object.keys(document.paths));
+  async function call(name, request) {
+    const reply = await alice.call(name, request);
+    const { requestBody, responses } = document.paths[`/v1/${name}`].post;
+    for (const [{ content }, value] of [[requestBody, request], [responses[200], reply]]) {
+      assert.ok(ajv.validate(Object.values(content)[0].schema, value), `${name}: ${ajv.errorsText()}`);
+    }
+    uncalled.delete(`/v1/${name}`);
+    return reply;
+  }
+
+  const { memory: paris } = await call("store", { text: "I live in Paris", key: "home", tags: ["place"], metadata: { floor: 3 } });
+  const { memory: lisbon } = await call("correct", { id: paris.id, text: "I live in Lisbon" });
+  assert.equal((await call("import", jsonLines([{ text: "I never eat meat" }]))).imported, 1);
+  assert.equal((await call("recall", { query: "dietary restrictions" })).results[0].text, "I never eat meat");
+  assert.deepEqual(texts((await call("get", { key: "home" })).replaced), [paris.text]);
+  const first = await call("recent", { limit: 2 });
+  assert.deepEqual(texts((await call("recent", { cursor: first.cursor })).results), [paris.text]);
+  assert.deepEqual((await call("health", {})).counts, { current: 2, superseded: 1, expired: 0, not_yet_valid: 0 });
+  assert.equal((await call("overview", {})).current, 2);
+  assert.match(JSON.stringify(await call("context", { query: "home" })), /Lisbon/);
+  assert.deepEqual((await call("forget", { key: "home" })).deleted_ids.sort(), [paris.id, lisbon.id].sort());
+  assert.deepEqual([...uncalled], ["/v1/export"]);
+});
+
+test("an export of more than a page imports to an equal namespace, and refused lines are reported", async (t) => {
+  const server = await serve(scratch(t));
+  const [alice, bob] = [server.as("alice"), server.as("bob")];
+  const tally = await alice.call("import", `${jsonLines(notes(250))}not JSON\n${jsonLines([{ text: SECRET }])}`);
+  assert.deepEqual([tally.imported, tally.skipped + tally.refused, tally.notes.length], [250, 2, 2]);
+  assert.ok(!JSON.stringify(tally).includes(SECRET));
+  const rows = await alice.exported();
+  assert.deepEqual(texts(rows), texts(notes(250)));
+  await bob.call("import", jsonLines(rows));
+  assert.deepEqual(await bob.exported(), rows);
+});
+
+test("each error has its status, its code and a message", async (t) => {
+  const alice = (await serve(scratch(t))).as("alice");
+  const { id } = (await alice.call("store", { text: "I live in Paris" })).memory;
+  await alice.call("correct", { id, text: "I live in Lisbon" });
+  for (const [path, body, status, code] of [
+    ["/v1/store", {}, 400, "invalid_input"],
+    ["/v1/store", "{", 400, "invalid_input"],
+    ["/v1/store", "[]", 400, "invalid_input"],
+    ["/v1/store", { text: "a", colour: "red" }, 400, "invalid_input"],
+    ["/v1/get", { id: UNKNOWN_ID }, 404, "not_found"],
+    ["/v1/nothing", {}, 404, "not_found"],
+    ["/v1/store", undefined, 405, "method_not_allowed"],
+    ["/v1/correct", { id, text: "I live in Rome" }, 409, "already_superseded"],
+    ["/v1/store", { text: "a".repeat(65_537) }, 413, "too_large"],
+    ["/v1/import", " ".repeat((4 << 20) + 1), 413, "too_large"],
+    ["/mcp", " ".repeat((4 << 20) + 1), 413, "too_large"],
+    ["/v1/store", { text: `My card is ${CARD}` }, 422, "sensitive_content"],
+  ]) {
+    assertProblem(await alice.send(path, body), status, code);
+  }
+  assert.equal((await alice.call("import", " ".repeat(4 << 20))).imported, 0);
+  assert.equal((await alice.exported()).length, 2);
+});
+
+test("MCP over HTTP has the tools of MCP over stdio, and the memories of REST", async (t) => {
+  const product = scratch(t);
+  const alice = (await serve(product, ...ALL_TOOLS)).as("alice");
+  const [remote, local] = [await alice.mcp(t), await product.mcp("--namespace", "alice", ...ALL_TOOLS)];
+  assert.deepEqual(remote.tools, local.tools);
+
+  const { memory } = await remote.call("memory_store", { text: "I never eat meat", key: "diet" });
+  assert.deepEqual((await alice.call("get", { key: "diet" })).memory, memory);
+  assert.deepEqual((await local.call("memory_get", { key: "diet" })).memory, memory);
+  assert.equal((await remote.call("recall", { key: "diet" })).results[0].value, memory.text);
+  assert.match(await remote.call("memex_get", { id: memory.id }), /never eat meat/);
+  assert.equal((await remote.resource("memorandum://overview")).current, 1);
+  assert.equal((await remote.refused("memory_get", { id: UNKNOWN_ID })).error, "not_found");
+  await assert.rejects(remote.client.callTool({ name: "nothing" }), /no such tool/);
+});
+
+test("MCP offers the native tools alone by default, and needs no session", async (t) => {
+  const alice = (await serve(scratch(t))).as("alice");
+  const { body, headers } = await alice.send("/mcp", { jsonrpc: "2.0", id: 1, method: "tools/list" });
+  assert.deepEqual(
+    body.result.tools.map(({ name }) => name).sort(),
+    ["correct", "forget", "get", "health", "recall", "recent", "store"].map((name) => `memory_${name}`),
+  );
+  assert.equal(headers["mcp-session-id"], undefined);
+});
+
+test("helmdeck's routes give its shapes and its errors", async (t) => {
+  const server = await serve(scratch(t), "--issuer", "helmdeck");
+  const alice = server.bearing(jwt({ iss: "helmdeck", sub: "alice" }));
+  async function output(path, request) {
+    const { status, body, text } = await alice.send(path, request);
+    assert.equal(status, 200, text);
+    if (!path.includes("/packs/")) return body;
+    assert.deepEqual(body, { pack: path.split("/")[4], version: "v1", output: body.output, duration_ms: body.duration_ms });
+    assert.ok(Number.isInteger(body.duration_ms));
+    return body.output;
+  }
+
+  for (const store of HELMDECK_ROUTES.filter((path) => path.includes("store"))) {
+    const forget = store.replace("store", "forget");
+    const { expires_at, ...fact } = await output(store, { key: " deploy ", value: "via Konflux", unknown: 1 });
+    assert.deepEqual(fact, { key: "deploy", category: "user_facts" });
+    assert.match(expires_at, /^[\d-]{10}T[\d:]{8}Z$/);
+    assert.equal(Math.round((Date.parse(expires_at) - Date.now()) / 86_400_000), 90);
+    assert.equal((await output(forget, "")).deleted, 0);
+    assert.equal((await output(forget, { scope: "key:dep" })).deleted, 0);
+    assert.deepEqual(await output(forget, { scope: "key:deploy" }), { scope: "key:deploy", deleted: 1 });
+
+    for (const wrong of [{ key: "" }, { value: " " }, { category: "pack_history" }, { ttl_seconds: 60 }, { value: SECRET }]) {
+      assertProblem(await alice.send(store, { key: "k", value: "v", ...wrong }), 400, "invalid_input");
+    }
+    assertProblem(await alice.send(forget, { scope: "everything" }), 400, "invalid_input");
+    assertProblem(await alice.send(store), 405, "method_not_allowed");
+  }
+  assertProblem(await alice.send("/api/v1/packs/helmdeck.other", {}), 404, "not_found");
+});
+
+test("metrics and the fullest log count requests, and hold no text, token or subject", async (t) => {
+  const product = scratch(t);
+  product.env.MEMORANDUM_LOG = "trace";
+  const server = await serve(product);
+  const [token, expired] = [jwt({ sub: "quokka" }), jwt({ sub: "quokka", exp: 1 })];
+  const user = server.bearing(token);
+  await user.call("store", { text: "I keep a quokka", key: "quokka", tags: ["quokka"] });
+  await user.call("recall", { query: "quokka" });
+  await user.call("import", "quokka\n");
+  await user.send("/v1/store", { text: SECRET });
+  await user.send("/v1/get", { quokka: 1 });
+  await user.send("/quokka?quokka", {});
+  await user.send("/mcp", '{"quokka');
+  await server.bearing(expired).send("/v1/recall", { query: "quokka" });
+  await (await user.mcp(t)).call("memory_recall", { query: "quokka" });
+
+  assert.deepEqual((await server.anonymous.send("/healthz")).body, { status: "ok" });
+  const { text: metrics } = await server.anonymous.send("/metrics");
+  assert.match(metrics, /^memorandum_requests_total\{route="\/v1\/store",status="200"\} 1$/m);
+  assert.match(metrics, /^memorandum_requests_total\{route="\/v1\/recall",status="401"\} 1$/m);
+  assert.match(metrics, /^memorandum_request_seconds_count\{route="\/v1\/store"\} 2$/m);
+  await server.stop();
+  assert.match(server.log(), /\/v1\/store.*422/);
+  assert.ok(!server.log().includes("\x1b"), "a log that is not a terminal has no colour");
+  for (const secret of ["quokka", SECRET, JWT_SECRET, ...token.split("."), ...expired.split(".")]) {
+    assert.ok(!(metrics + server.log()).includes(secret), secret);
+  }
+});
+
+test("an unknown Host and another site's Origin are refused on every kind of route", async (t) => {
+  const server = await serve(scratch(t), "--allow-host", "memory.example");
+  const alice = server.as("alice");
+  const { host, port } = server.link;
+  const refused = [
+    { host: "other.example" },
+    { host: "localhost.other.example" },
+    { host: `other.example:${port}`, origin: `http://other.example:${port}` },
+    { origin: "https://other.example" },
+    { origin: "http://127.0.0.1:1" },
+    { origin: "null" },
+  ];
+  const allowed = [{ host: `localhost:${port}` }, { origin: `http://${host}` }, { host: "Memory.example", origin: "https://memory.example" }];
+  for (const [path, body] of [["/"], ["/healthz"], ["/metrics"], ["/v1/recent", {}], ["/api/v1/memory/forget", {}], ["/mcp", { jsonrpc: "2.0", id: 1, method: "ping" }]]) {
+    for (const headers of refused) assertProblem(await alice.send(path, body, headers), 403, "forbidden");
+    for (const headers of allowed) {
+      const reply = await alice.send(path, body, headers);
+      assert.deepEqual([reply.status, reply.headers["cache-control"], reply.headers["access-control-allow-origin"]], [200, "no-store", undefined]);
+    }
+  }
+});
+
+test("a full queue is 429 with Retry-After, writes nothing, and leaves other users served", async (t) => {
+  const server = await serve(scratch(t), "--max-queue", "2");
+  const [alice, bob] = [server.as("alice"), server.as("bob")];
+  const burst = notes(40).map(({ text }) => ({ text: `${text}. ${"A long story about sailing. ".repeat(100)}` }));
+  const [replies] = await Promise.all([Promise.all(burst.map((note) => alice.send("/v1/store", note))), bob.call("store", { text: "I am served" })]);
+  const [accepted, refused] = [replies.filter(({ status }) => status === 200), replies.filter(({ status }) => status !== 200)];
+  assert.ok(accepted.length > 0 && refused.length > 0);
+  for (const reply of refused) {
+    assertProblem(reply, 429, "unavailable");
+    assert.equal(reply.headers["retry-after"], "1");
+  }
+  assert.deepEqual((await alice.exported()).map(({ id }) => id).sort(), accepted.map(({ body }) => body.memory.id).sort());
+});
+
+test("a full server is 503 with Retry-After, and recovers", async (t) => {
+  const server = await serve(scratch(t));
+  const held = [];
+  for (let n = 0; n < 1024; n++) {
+    const upload = begin(`${server.origin}/v1/import`, { headers: { ...server.as(`user ${n % 64}`).authorization, expect: "100-continue" } });
+    upload.reply.catch(() => {});
+    held.push(upload.outgoing);
+    // The server asks for the body once it has given the request a place.
+    await once(upload.outgoing, "continue");
+  }
+  const reply = await server.as("alice").send("/v1/recent", {});
+  assertProblem(reply, 503, "unavailable");
+  assert.equal(reply.headers["retry-after"], "1");
+  held.forEach((outgoing) => outgoing.destroy());
+  await eventually("room again", async () => (await server.as("alice").send("/v1/recent", {})).status === 200);
+});
+
+test("SIGTERM stops new connections, finishes the call in flight and exits with 0", async (t) => {
+  const product = scratch(t);
+  const server = await serve(product);
+  const { outgoing, reply } = begin(`${server.origin}/v1/import`, { headers: { ...server.as("alice").authorization, expect: "100-continue" } });
+  await once(outgoing, "continue");
+  const stopped = server.stop();
+  await eventually("a closed port", () => server.anonymous.send("/healthz").then(() => false, () => true));
+  outgoing.end(jsonLines(notes(20)));
+  assert.equal((await reply).body.imported, 20);
+  assert.equal(await stopped, 0);
+  assert.equal(product.exported("--namespace", "alice").length, 20);
+});
+
+for (const [flag, bound, metric, most] of [
+  ["--max-sandboxes", "3", "sandboxes", 3],
+  ["--max-memory", "8", "sandbox_bytes", 8 << 20],
+]) {
+  test(`${flag} bounds the pool, and an evicted namespace loses nothing`, async (t) => {
+    const server = await serve(scratch(t), flag, bound);
+    const names = Array.from({ length: 10 }, (_, n) => `user ${n}`);
+    await Promise.all(names.map((name) => server.as(name).call("store", { text: `I am ${name}` })));
+    for (const name of names) {
+      assert.deepEqual(texts((await server.as(name).call("recall", { query: "user" })).results), [`I am ${name}`]);
+      const size = await gauge(server, "sandboxes");
+      assert.ok(size > 0 && size < names.length, `${size} sandboxes`);
+    }
+    assert.ok((await gauge(server, metric)) <= most);
+  });
+}
+
+test("an expired memory leaves the disk in a namespace that nobody calls", async (t) => {
+  const product = scratch(t);
+  product.run("--namespace", "idle", "store", "I keep a wombat");
+  product.run("--namespace", "idle", "store", "I keep a quokka", "--ttl", "1s");
+  assert.ok(onDisk(product.folder, "quokka"));
+  await serve(product);
+  await eventually("the erasure", () => !onDisk(product.folder, "quokka"));
+  assert.ok(onDisk(product.folder, "wombat"));
+});
+
+test("an operator lists namespaces, and erases one under a running server", async (t) => {
+  const product = scratch(t);
+  const server = await serve(product);
+  const [alice, bob] = [server.as("alice"), server.as("bob")];
+  await alice.call("store", { text: "I keep a quokka" });
+  await bob.call("store", { text: "I keep a wombat" });
+  await server.as("reader").call("recent");
+  assert.deepEqual(product.json("namespaces"), { namespaces: ["alice", "bob"] });
+
+  assert.deepEqual(product.json("namespaces", "--erase", "alice", "--yes"), { erased: "alice" });
+  assert.equal(product.run("namespaces"), "bob\n");
+  assert.deepEqual([onDisk(product.folder, "quokka"), onDisk(product.folder, "wombat")], [false, true]);
+  assert.equal(product.attempt(["namespaces", "--erase", "alice", "--yes"]).status, 1);
+
+  // As many writes as before: the server's sandbox must not take the new namespace for the old.
+  product.run("--namespace", "alice", "store", "I keep a parrot");
+  assert.deepEqual(texts((await alice.call("recall", { query: "I keep a quokka" })).results), ["I keep a parrot"]);
+  assert.deepEqual((await alice.call("recent", { containing: "quokka" })).results, []);
+  assert.deepEqual(texts((await alice.call("recent", { containing: "parrot" })).results), ["I keep a parrot"]);
+  assert.deepEqual(texts(await bob.exported()), ["I keep a wombat"]);
+});
