@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import urllib.request
+from collections.abc import Container
 from pathlib import Path
 
 import numpy as np
@@ -65,12 +66,22 @@ class Reference:
         """Includes [CLS] and [SEP]."""
         return list(self._tokenizer.encode(text).ids)
 
-    def embed(self, text: str) -> Vector:
-        ids = np.array([self.tokens(text)], dtype=np.int64)
+    def embed(self, text: str, muted: Container[str] = ()) -> Vector:
+        """The `muted` words are read but stay out of the mean, unless they are all there is."""
+        encoding = self._tokenizer.encode(text)
+        ids = np.array([encoding.ids], dtype=np.int64)
         inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
-        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
+        states = self._session.run(None, inputs)[0][0]
+        if muted:
+            words = [
+                "" if word is None else text[slice(*encoding.word_to_chars(word))]
+                for word in encoding.word_ids
+            ]
+            if any(word.isalnum() and word not in muted for word in words):
+                states = states[[word not in muted for word in words]]
+        mean = states.mean(axis=0)
         return np.asarray(mean / np.linalg.norm(mean), dtype=np.float32)

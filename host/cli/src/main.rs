@@ -25,6 +25,7 @@ use tracing_subscriber::prelude::*;
 
 fn main() -> ExitCode {
     let CommandLine { settings, command } = CommandLine::parse();
+    let settings = settings.without_empty_values();
     // Libraries log whole requests, and so memories. Only our own lines are let through.
     let level = std::env::var("MEMORANDUM_LOG").ok().and_then(|level| level.parse().ok());
     let ours = Targets::new().with_target("memorandum", level.unwrap_or(Level::WARN));
@@ -36,17 +37,17 @@ fn main() -> ExitCode {
         Ok(code) => return code,
         Err(error) => error,
     };
-    if error
+    let code = match error
         .chain()
-        .filter_map(|cause| cause.downcast_ref::<io::Error>())
-        .any(|io| io.kind() == ErrorKind::BrokenPipe)
+        .find_map(|cause| cause.downcast_ref::<io::Error>())
+        .map(io::Error::kind)
     {
-        return ExitCode::SUCCESS;
-    }
-    let code = if error.is::<memorandum_runtime::SetupError>() {
-        ErrorCode::Unavailable
-    } else {
-        ErrorCode::InvalidInput
+        Some(ErrorKind::BrokenPipe) => return ExitCode::SUCCESS,
+        _ if error.is::<memorandum_runtime::SetupError>() => ErrorCode::Unavailable,
+        None | Some(ErrorKind::NotFound | ErrorKind::InvalidData | ErrorKind::IsADirectory) => {
+            ErrorCode::InvalidInput
+        }
+        Some(_) => ErrorCode::Unavailable,
     };
     let error = error.downcast().unwrap_or_else(|other| Error::new(code, format!("{other:#}")));
     if settings.json {

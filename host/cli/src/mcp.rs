@@ -31,8 +31,9 @@ pub fn serve_stdio(settings: &Settings, sets: &[ToolSet]) -> anyhow::Result<()> 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let (input, output) = rmcp::transport::stdio();
+        // rmcp drops a longer line without saying why, so it lets through some that `run` then refuses.
         let transport =
-            AsyncRwTransport::new_server(input, output).with_max_line_length(REQUEST_BYTES);
+            AsyncRwTransport::new_server(input, output).with_max_line_length(4 * REQUEST_BYTES);
         match handler.serve(transport).await {
             Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => {}
             running => drop(running?.waiting().await?),
@@ -82,6 +83,9 @@ impl Handler {
     ) -> Result<Value, Error> {
         if identity.read_only && tool.effect != Effect::Reads {
             return Err(Error::new(ErrorCode::InvalidInput, "this token is read-only"));
+        }
+        if serde_json::to_vec(&given).is_ok_and(|json| json.len() > REQUEST_BYTES) {
+            return Err(Error::new(ErrorCode::TooLarge, "a request is at most 4 MiB; send less"));
         }
         let arguments = Arguments::read(tool, given, false)?;
         self.service.call(identity, move |caller| (tool.run)(caller, arguments)).await?

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use memorandum_runtime::{Error, ErrorCode, Key, Limits, Runtime, Sandbox, Setup, Store};
 
 use crate::terminal;
@@ -28,17 +29,33 @@ pub struct Settings {
     #[arg(long, global = true, env = "MEMORANDUM_SCOPE", value_name = "NAME|auto")]
     pub scope: Option<String>,
     /// A file that holds the store's encryption key; or set MEMORANDUM_KEY
-    #[arg(long, global = true, env = "MEMORANDUM_KEY_FILE", value_name = "FILE")]
+    #[arg(long, global = true, env = "MEMORANDUM_KEY_FILE", value_parser = any_path(), value_name = "FILE")]
     pub key_file: Option<PathBuf>,
     /// Take the models from this folder instead of downloading them
-    #[arg(long, global = true, env = "MEMORANDUM_MODEL_DIR", value_name = "DIR")]
+    #[arg(long, global = true, env = "MEMORANDUM_MODEL_DIR", value_parser = any_path(), value_name = "DIR")]
     pub model_dir: Option<PathBuf>,
     /// Print JSON, in the shapes of the MCP results
     #[arg(long, global = true)]
     pub json: bool,
 }
 
+/// Unlike clap's own, it takes an empty one.
+fn any_path() -> impl TypedValueParser<Value = PathBuf> {
+    OsStringValueParser::new().map(PathBuf::from)
+}
+
 impl Settings {
+    /// Configuration files often set a variable to nothing, and mean that it is not set.
+    pub fn without_empty_values(mut self) -> Self {
+        self.store.take_if(|store| store.is_empty());
+        self.key_file.take_if(|path| path.as_os_str().is_empty());
+        self.model_dir.take_if(|path| path.as_os_str().is_empty());
+        if self.namespace.is_empty() {
+            self.namespace = DEFAULT_NAMESPACE.into();
+        }
+        self
+    }
+
     pub fn database_url(&self) -> Option<&str> {
         self.store
             .as_deref()
@@ -47,7 +64,7 @@ impl Settings {
 
     pub fn store_path(&self) -> Result<PathBuf, Error> {
         // Clients pass their configuration on without a shell to expand it.
-        let path = match self.store.as_deref().filter(|store| !store.is_empty()) {
+        let path = match &self.store {
             Some(path) => path
                 .strip_prefix("~/")
                 .map_or(Some(path.into()), |rest| Some(dirs::home_dir()?.join(rest))),

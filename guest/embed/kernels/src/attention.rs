@@ -40,9 +40,20 @@ pub fn attend(queries: &mut [f32], keys: &[f32], values: &[f32], width: usize, h
 fn mix(weights: &[f32], blocks: &[[f32; BLOCK]], output: &mut [f32]) {
     for (rows, output) in blocks.chunks(weights.len()).zip(output.as_chunks_mut::<BLOCK>().0) {
         let mut sums = Block::default();
-        for (row, &weight) in rows.iter().zip(weights) {
-            for (sum, &quad) in sums.iter_mut().zip(row.as_chunks().0) {
-                *sum += f32x4::from_array(quad) * weight;
+        let term = |row: &[f32; BLOCK], weight: f32, at: usize| {
+            f32x4::from_array(row.as_chunks().0[at]) * weight
+        };
+        // Four rows a turn, because the sums wait on the stack between turns.
+        let ((fours, rest), (weights, last)) = (rows.as_chunks::<4>(), weights.as_chunks::<4>());
+        for (r, w) in fours.iter().zip(weights) {
+            for (at, sum) in sums.iter_mut().enumerate() {
+                *sum += (term(&r[0], w[0], at) + term(&r[1], w[1], at))
+                    + (term(&r[2], w[2], at) + term(&r[3], w[3], at));
+            }
+        }
+        for (row, &weight) in rest.iter().zip(last) {
+            for (at, sum) in sums.iter_mut().enumerate() {
+                *sum += term(row, weight, at);
             }
         }
         output.copy_from_slice(sums.map(f32x4::to_array).as_flattened());

@@ -4,6 +4,7 @@ mod attention;
 mod pooling;
 mod product;
 mod rowwise;
+mod tile;
 
 pub use attention::attend;
 pub use pooling::{unit_mean, windows};

@@ -23,7 +23,7 @@ fn assert_near(actual: f32, expected: f64, tolerance: f64) {
 #[test]
 fn products_match_the_rounded_weights() {
     cases(|rng| {
-        let (tokens, width, outputs) = (rng.usize(1..11), rng.usize(1..70), rng.usize(1..27));
+        let (tokens, width, outputs) = (rng.usize(1..20), rng.usize(1..420), rng.usize(1..27));
         let source = floats(rng, outputs * width, 1.0);
         let (bytes, scales) = quantise(&source, width);
         let rounded: Vec<f32> =
@@ -36,7 +36,7 @@ fn products_match_the_rounded_weights() {
         Panels { width, values, scales: &scales, bias: &bias }.multiply(&input, &mut output);
         for (i, &actual) in output.iter().enumerate() {
             let (x, w) = (&input[i / outputs * width..], &rounded[i % outputs * width..]);
-            assert_near(actual, dot(&x[..width], w) + f64::from(bias[i % outputs]), 0.003);
+            assert_near(actual, dot(&x[..width], w) + f64::from(bias[i % outputs]), 0.01);
         }
     });
 }

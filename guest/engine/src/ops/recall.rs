@@ -1,5 +1,5 @@
 use memorandum_bindings::memories::{Hit, Mode, Order, RecallReply, RecallRequest};
-use memorandum_bindings::types::Memory;
+use memorandum_bindings::types::{Memory, Status};
 
 use super::Reply;
 use crate::engine::Engine;
@@ -47,13 +47,13 @@ impl Transaction<'_> {
     /// As the memory stood at the view's moment: without the successors that were recorded later.
     pub(super) fn show(&self, mut record: Record, view: View) -> Memory {
         if let Some(at) = view.as_of.filter(|&at| at < view.now) {
-            let is_superseded = record.life.superseded_at.is_some_and(|end| end <= at);
+            let is_superseded = record.life.status(view) == Status::Superseded;
             record.superseded_by.retain(|&id| match self.index.find(Term::id(id)).first() {
                 Some(successor) => successor.row.life().recorded_at <= at,
                 None => is_superseded,
             });
             if record.superseded_by.is_empty() && !is_superseded {
-                record.life.superseded_at = None;
+                (record.life.superseded_at, record.life.settled) = (None, false);
             }
         }
         record.show(view)

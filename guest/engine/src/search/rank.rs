@@ -125,7 +125,9 @@ impl<'a> Transaction<'a> {
             let gains = self.rerank(&pool, search)?;
             threads.lend_reranking(&mut pool, &gains, weights);
         }
-        self.bring_up_replacements(&mut pool, &query, search)?;
+        if search.order == Order::CurrentFirst || search.current_only {
+            self.bring_up_replacements(&mut pool, &query, search)?;
+        }
 
         let mut hits: Vec<_> = pool
             .into_values()

@@ -173,6 +173,6 @@ impl<'a> Candidate<'a> {
             },
         };
         let reasons = SIGNALS.into_iter().enumerate().map(|(at, names)| reason(at, names));
-        reasons.filter(|reason| reason.score != 0.0).collect()
+        reasons.filter(|reason| reason.score.abs() > 1e-6).collect()
     }
 }

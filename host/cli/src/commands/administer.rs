@@ -182,7 +182,9 @@ impl Encrypt {
         let store = settings
             .open_store()
             .or_else(|refusal| settings.open_store_with(key.clone()).map_err(|_| refusal))?;
+        let location = store.location();
         store.change_key(key.as_ref())?;
+        terminal::note(&format!("memorandum: rewrote {location}"));
         show(settings, &json!({"encrypted": key.is_some()}), |_| {
             match key {
             Some(_) => "Encrypted. Every command now needs this key, in MEMORANDUM_KEY or MEMORANDUM_KEY_FILE.\n".into(),

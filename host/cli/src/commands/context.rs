@@ -22,7 +22,7 @@ const PROMPT_BYTES: usize = 1000;
 pub struct Context {
     /// Without it, the newest memories
     query: Option<String>,
-    /// [default: 500]
+    /// The most to print [default: 500]
     #[arg(long, value_name = "TOKENS")]
     budget: Option<u32>,
     /// Read a Claude Code hook's JSON from standard input, and never fail or wait long

@@ -1,5 +1,6 @@
 //! `export`.
 
+use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -26,11 +27,19 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, settings: &Settings) -> Result<()> {
-        let damaged = match &self.output {
+        // A link is followed, and a device or a pipe is written to: neither is replaced.
+        let output =
+            self.output.as_ref().map(|path| path.canonicalize().unwrap_or_else(|_| path.clone()));
+        let damaged = match &output {
+            Some(path) if path.symlink_metadata().is_ok_and(|file| !file.is_file()) => {
+                let file = File::create(path)
+                    .with_context(|| format!("cannot write {}", path.display()))?;
+                self.write(settings, file)?
+            }
             Some(path) => {
-                let is_store = path.canonicalize().ok().is_some_and(|path| {
-                    settings.store_path().is_ok_and(|store| store.canonicalize().ok() == Some(path))
-                });
+                let is_store = settings
+                    .store_path()
+                    .is_ok_and(|store| store.canonicalize().is_ok_and(|store| store == *path));
                 ensure!(
                     !is_store,
                     "{} is the store itself; export to another file",

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use memorandum_runtime::{Error, ErrorCode};
 use serde::Serialize;
@@ -20,6 +20,7 @@ const STDIN_BYTES: u64 = (64 << 10) + 3;
 
 #[derive(Args, Serialize)]
 struct Labels {
+    /// Memories are `user_facts` unless given another
     #[arg(long)]
     category: Option<String>,
     /// Repeat it, or separate tags with commas
@@ -57,7 +58,7 @@ struct Details {
 
 #[derive(Args, Serialize)]
 pub struct Store {
-    /// Read from standard input if it is `-` or left out
+    /// Read from standard input if it is `-` or left out. Put `--` before a text that starts with `-`
     text: Option<String>,
     #[command(flatten)]
     #[serde(flatten)]
@@ -102,6 +103,7 @@ fn text_from_stdin() -> Result<String> {
 
 #[derive(Args, Serialize)]
 pub struct Recall {
+    /// A question, a few words, or a key
     query: String,
     /// 1 to 100 [default: 5]
     #[arg(long, short = 'n')]
@@ -170,11 +172,13 @@ pub struct Recent {
     /// Recorded then or later
     #[arg(long, value_name = "INSTANT")]
     since: Option<String>,
+    /// `corrections` are the memories that replace another [default: all]
     #[arg(long, value_parser = ["all", "corrections"])]
     kind: Option<String>,
     #[command(flatten)]
     #[serde(flatten)]
     labels: Labels,
+    /// Only this conversation or document
     #[arg(long)]
     thread: Option<String>,
     /// Every memory that has all of these words, in any field
@@ -236,6 +240,11 @@ impl Forget {
                     return Ok(ExitCode::FAILURE);
                 }
             }
+            let again = local.call(&native::FORGET, &request(true))?;
+            ensure!(
+                again["deleted_ids"] == preview["deleted_ids"],
+                "the memories changed meanwhile, so nothing was forgotten; run it again"
+            );
         }
         local.show(&native::FORGET, &request(self.dry_run), display::forgotten)?;
         Ok(ExitCode::SUCCESS)

@@ -89,6 +89,7 @@ impl<'a> Local<'a> {
             namespace: &self.settings.namespace,
             scope: self.scope.clone(),
             bounded: false,
+            is_tenant: false,
         }
     }
 

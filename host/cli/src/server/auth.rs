@@ -7,6 +7,7 @@ use axum::http::StatusCode;
 use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::jwk::{AlgorithmParameters, JwkSet, PublicKeyUse};
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use memorandum_runtime::Store;
 use serde::Deserialize;
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -52,7 +53,7 @@ impl Authority {
             (Self::Jwt(verifier, scope), Some(token)) => {
                 let Claims { sub, read_only } = verifier.verify(token).map_err(invalid)?;
                 check_subject(&sub).map_err(invalid)?;
-                Ok(Identity { namespace: sub, scope: scope.clone(), read_only })
+                Ok(Identity { namespace: sub, scope: scope.clone(), read_only, is_tenant: true })
             }
         }
     }
@@ -77,6 +78,9 @@ fn check_subject(subject: &str) -> Result<(), &'static str> {
             Err("the subject `default` is the operator's own namespace; use another")
         }
         _ if subject.trim().is_empty() => Err("the token has no subject"),
+        _ if !Store::is_namespace_name(subject) => {
+            Err("a subject has at most 512 bytes, and no control characters")
+        }
         _ => Ok(()),
     }
 }

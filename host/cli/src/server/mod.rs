@@ -12,14 +12,16 @@ mod rest;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 pub use auth::Token;
 use auth::{Authority, Verifier};
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
 use axum::routing::get;
 use axum::{Json, Router, middleware};
+use futures_util::FutureExt;
 use gate::Gate;
 use metrics::Metrics;
 use problem::Problem;
@@ -32,6 +34,9 @@ use crate::mcp::{Handler, REQUEST_BYTES};
 use crate::service::{Bounds, Identity, Service};
 use crate::settings::Settings;
 use crate::terminal;
+
+/// Longer than a call's deadline, so that only a stalled client is cut off.
+const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(90);
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -77,6 +82,7 @@ impl Serve {
                 namespace: settings.namespace.clone(),
                 scope,
                 read_only: false,
+                is_tenant: false,
             })
         } else {
             Authority::Jwt(
@@ -191,7 +197,12 @@ fn listen(
         announce(listener.local_addr()?);
         let listener =
             axum::serve::ListenerExt::tap_io(listener, |stream| _ = stream.set_nodelay(true));
-        Ok(axum::serve(listener, router).with_graceful_shutdown(stopped).await?)
+        let stopped = stopped.shared();
+let overdue = stopped.clone().then(|()| tokio::time::sleep(SHUTDOWN_PATIENCE));
+tokio::select! {
+    served = axum::serve(listener, router).with_graceful_shutdown(stopped) => Ok(served?),
+    () = overdue => bail!("stopped with connections still open after {SHUTDOWN_PATIENCE:?}"),
+}
     })
 }
 

@@ -32,6 +32,7 @@ pub struct Identity {
     pub namespace: String,
     pub scope: Option<String>,
     pub read_only: bool,
+    pub is_tenant: bool,
 }
 
 /// The namespace has too many calls waiting.
@@ -62,6 +63,7 @@ impl Service {
             namespace: settings.namespace.clone(),
             scope: settings.scope()?,
             read_only: false,
+            is_tenant: false,
         };
         Ok((Self::start(settings, SINGLE_USER, Some(identity.namespace.clone())), identity))
     }
@@ -126,8 +128,8 @@ impl Service {
         &self,
         tenant: &mut Tenant,
         identity: &Identity,
-        work: impl FnOnce(&mut Caller) -> T,
-    ) -> T {
+        work: impl FnOnce(&mut Caller) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let (namespace, store) = (&identity.namespace, self.store());
         let sandbox = match &mut tenant.sandbox {
             Some(sandbox) => Ok(sandbox),
@@ -143,8 +145,9 @@ impl Service {
             namespace,
             scope: identity.scope.clone(),
             bounded: true,
+            is_tenant: identity.is_tenant,
         };
-        let reply = work(&mut caller);
+        let reply = work(&mut caller).map_err(|error| caller.redact(error));
         // Not at the first call, which is the one that a user waits for.
         if tenant.calls % CALLS_A_LOOK == 1
             && caller

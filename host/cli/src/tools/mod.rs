@@ -22,9 +22,19 @@ pub struct Caller<'a> {
     pub scope: Option<String>,
     /// Whether replies are kept small enough for a model's context.
     pub bounded: bool,
+    /// It is one user of a shared store, whose place and size are not its business.
+    pub is_tenant: bool,
 }
 
 impl Caller<'_> {
+    /// Without the store's location, if the caller is a tenant.
+    pub fn redact(&self, mut error: Error) -> Error {
+        if let Some(store) = self.store.filter(|_| self.is_tenant) {
+            error.message = error.message.replace(&format!("{}: ", store.location()), "");
+        }
+        error
+    }
+
     pub fn sandbox(&mut self) -> Result<&mut Sandbox, Error> {
         self.sandbox.as_deref_mut().map_err(|error| error.clone())
     }

@@ -348,7 +348,7 @@ fn health(caller: &mut Caller) -> Value {
             let advice = "damaged records were set aside; import an export to restore them";
             (health.dead_letter > 0).then(|| advice.into())
         }
-        Err(error) => Some(error.message),
+        Err(error) => Some(caller.redact(error).message),
     };
     if let Some(cause) = cause {
         reply["status"] = "degraded".into();
@@ -356,8 +356,11 @@ fn health(caller: &mut Caller) -> Value {
     }
     reply["namespace"] = caller.namespace.into();
     if let Some(store) = caller.store {
-        reply["store"] = json!({"location": store.location(), "encrypted": store.is_encrypted()});
-        store.bytes().into_iter().for_each(|bytes| reply["store"]["bytes"] = bytes.into());
+        reply["store"] = json!({"encrypted": store.is_encrypted()});
+        if !caller.is_tenant {
+            reply["store"]["location"] = store.location().into();
+            store.bytes().into_iter().for_each(|bytes| reply["store"]["bytes"] = bytes.into());
+        }
     }
     reply
 }

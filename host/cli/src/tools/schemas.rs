@@ -13,7 +13,7 @@ fn text() -> Value {
 }
 
 fn memory() -> Value {
-    json!({"type": "object", "required": ["id", "text"]})
+    object(json!({"id": text(), "text": text()}))
 }
 
 fn memories() -> Value {

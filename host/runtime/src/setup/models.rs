@@ -107,8 +107,7 @@ impl Setup {
         let config = ureq::Agent::config_builder()
             .tls_config(tls.build())
             .timeout_connect(Some(Duration::from_secs(30)))
-            .timeout_recv_response(Some(Duration::from_secs(120)))
-            .timeout_recv_body(Some(Duration::from_secs(3600)));
+            .timeout_per_read(Some(Duration::from_secs(120)));
         let mut body = config
             .build()
             .new_agent()

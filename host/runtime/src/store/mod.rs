@@ -87,13 +87,17 @@ impl Store {
 
     /// Storage that is bound to one namespace, which begins to exist at its first write.
     pub fn namespace(&self, name: &str) -> Result<Arc<dyn Storage>, Error> {
-        if name.is_empty() || name.len() > NAMESPACE_BYTES || name.contains(char::is_control) {
+        if !Self::is_namespace_name(name) {
             let rule = format!(
                 "a namespace's name has 1 to {NAMESPACE_BYTES} bytes, and no control characters"
             );
             return Err(Error::new(ErrorCode::InvalidInput, rule));
         }
         Ok(Arc::new(Namespace { store: self.clone(), name: name.into() }))
+    }
+
+    pub fn is_namespace_name(name: &str) -> bool {
+        (1..=NAMESPACE_BYTES).contains(&name.len()) && !name.contains(char::is_control)
     }
 
     pub fn namespaces(&self) -> Result<Vec<String>, Error> {
@@ -113,9 +117,17 @@ impl Store {
 
     /// Seals every value with another key, or with none, all at once. Open the store again afterwards.
     pub fn change_key(self, key: Option<&Key>) -> Result<(), Error> {
-        let rewrite = |namespace: &str, name: &str, value| {
-            let plain = self.unseal(namespace, name, value);
-            key.map_or(Ok(plain.clone()), |key| key.seal(namespace, name, &plain))
+        let rewrite = |namespace: &str, name: &str, value: Vec<u8>| {
+            // A value that does not open is carried over as it is, damaged but not destroyed.
+            let plain = self
+                .key
+                .as_ref()
+                .and_then(|old| old.open(namespace, name, &value))
+                .unwrap_or(value);
+            match key {
+                Some(key) => key.seal(namespace, name, &plain),
+                None => Ok(plain),
+            }
         };
         self.backend.reseal(&Key::seal_of(key), &rewrite).map_err(unavailable)
     }

@@ -38,8 +38,10 @@ pub struct Postgres {
 
 impl Postgres {
     pub fn open(url: &str, seal: String) -> Outcome<Self> {
-        let store = Self::connect(url, seal)
-            .map_err(|error| format!("PostgreSQL: {}", describe(&*error)))?;
+        let store = Self::connect(url, seal).map_err(|error| match describe(&*error) {
+cause if cause.contains("certificate") || cause.contains("sslrootcert") => format!("PostgreSQL: {cause}; name the authority's certificate in SSL_CERT_FILE, or use sslmode=disable"),
+cause => format!("PostgreSQL: {cause}"),
+})?;
         store.read("", |_, _| Ok(()))?;
         Ok(store)
     }
@@ -138,6 +140,7 @@ impl Postgres {
     ) -> Outcome<bool> {
         let prelude = format!(
             "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
+             SET LOCAL lock_timeout = '30s'; SET LOCAL idle_in_transaction_session_timeout = '30s';
              SELECT pg_advisory_xact_lock{}({LOCK})",
             if alone { "" } else { "_shared" }
         );

@@ -1,0 +1,154 @@
+use memorandum_bindings::types::ErrorCode::{NotFound, Unavailable};
+use serde_json::json;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::world::{World, id, note, start};
+
+const NOTES: usize = 40;
+
+#[derive(Clone, Copy, Debug)]
+enum Harm {
+    FlipFirst,
+    FlipFormat,
+    FlipLast,
+    Cut,
+    Remove,
+}
+
+const HARMS: [Harm; 5] =
+    [Harm::FlipFirst, Harm::FlipFormat, Harm::FlipLast, Harm::Cut, Harm::Remove];
+
+fn harmed(world: &World, key: &str, harm: Harm) -> World {
+    let fork = world.fork();
+    let mut value = fork.disk.borrow_mut().values.remove(key).unwrap();
+    let length = value.len();
+    match harm {
+        Harm::FlipFirst => value[0] ^= 1,
+        Harm::FlipFormat => value[8] ^= 2,
+        Harm::FlipLast => value[length - 1] ^= 0x80,
+        Harm::Cut => value.truncate(length / 2),
+        Harm::Remove => return fork,
+    }
+    fork.disk.borrow_mut().values.insert(key.into(), value);
+    fork
+}
+
+/// A store with a head, records, blocks, a loose segment and a graph.
+fn furnished() -> World {
+    let (world, mut client) = start();
+    client.fill(NOTES - 1);
+    assert_eq!(client.call("maintain", json!({}))["graph_rebuilt"], true);
+    client.put(json!({"text": note(NOTES - 1)}));
+    world
+}
+
+/// The first and last key of each kind of derived value.
+fn derived(world: &World) -> Vec<String> {
+    let ends = |prefix: &str| {
+        let keys = world.keys(prefix);
+        assert!(!keys.is_empty(), "there is nothing under {prefix}");
+        [keys[0].clone(), keys[keys.len() - 1].clone()]
+    };
+    let mut keys = ["head", "x/b/", "x/l/", "x/g/"].map(ends).concat();
+    keys.dedup();
+    keys
+}
+
+#[test]
+fn damaged_derived_data_is_rebuilt_unasked() {
+    let world = furnished();
+    let all = world.open().all();
+    for key in derived(&world) {
+        for harm in HARMS {
+            let fork = harmed(&world, &key, harm);
+            let mut client = fork.open();
+            for number in [0, NOTES - 2, NOTES - 1] {
+                let found = client.recall(json!({"query": format!("akinitem{number}")}));
+                assert_eq!(found.first(), Some(&note(number)), "{key} {harm:?}");
+            }
+            assert_eq!(client.all(), all, "{key} {harm:?}");
+            let check = fork.open().call("maintain", json!({"verify": true, "quick": true}));
+            assert_eq!(check["repaired"], 0, "{key} {harm:?}");
+            assert_eq!(check["dead_letter"], 0, "{key} {harm:?}");
+        }
+    }
+}
+
+#[test]
+fn verify_finds_and_reports_damaged_derived_data() {
+    let world = furnished();
+    for key in derived(&world) {
+        let mut client = harmed(&world, &key, Harm::FlipLast).open();
+        let report = client.call("maintain", json!({"verify": true}));
+        assert_ne!(report["repaired"], 0, "{key}");
+        assert_eq!(report["verified"], NOTES, "{key}");
+        assert_eq!(client.health()["queued"], 0, "{key}");
+    }
+}
+
+#[test]
+fn a_damaged_record_is_reported_hides_no_other_and_is_restored_from_an_export() {
+    let world = furnished();
+    let export = world.open().export();
+    let oldest = id(&world.open().all()[NOTES - 1]);
+    for harm in HARMS {
+        let fork = harmed(&world, &world.keys("m/")[0], harm);
+        let report = fork.fork().open().call("maintain", json!({"verify": true}));
+        assert_eq!(report["dead_letter"], 1, "{harm:?}");
+
+        let mut client = fork.open();
+        assert_eq!(client.export(), export[1..], "{harm:?}");
+        assert_eq!(client.all().len(), NOTES - 1, "{harm:?}");
+        assert_eq!(fork.open().health()["dead_letter"], 1, "{harm:?}");
+        client.refuses("get", json!({"id": oldest}), NotFound);
+        client.import(&export);
+        assert_eq!(client.memory(&oldest)["text"], note(0), "{harm:?}");
+        assert_eq!(client.health()["dead_letter"], 0, "{harm:?}");
+    }
+}
+
+#[test]
+fn a_damaged_record_can_be_forgotten() {
+    let (world, mut client) = start();
+    let id = client.put(json!({"text": "locker zq81x"}));
+    let fork = harmed(&world, &world.keys("m/")[0], Harm::FlipLast);
+    fork.open().call("forget", json!({"ids": [id]}));
+    assert!(!fork.holds_bytes(b"zq81x"));
+    assert_eq!(fork.open().health()["dead_letter"], 0);
+}
+
+#[test]
+fn a_damaged_mark_still_keeps_a_forgotten_memory_out() {
+    let (world, mut client) = start();
+    let id = client.put(json!({"text": "likes jazz"}));
+    let export = client.export();
+    client.call("forget", json!({"ids": [id]}));
+    let fork = harmed(&world, &world.keys("f/")[0], Harm::Cut);
+    assert_eq!(fork.open().import(&export), ["Skipped"]);
+}
+
+#[test]
+fn a_newer_format_is_refused_untouched() {
+    let world = furnished();
+    for (key, value) in &mut world.disk.borrow_mut().values {
+        value[8] += 1;
+        let checksum = xxh3_64_with_seed(&value[8..], xxh3_64(key.as_bytes()));
+        value[..8].copy_from_slice(&checksum.to_le_bytes());
+    }
+    let mut client = world.open();
+    for operation in ["store", "recall", "health", "maintain", "export"] {
+        let request = json!({"text": "x", "query": "x", "verify": true});
+        assert!(client.refuses(operation, request, Unavailable).contains("format"));
+    }
+}
+
+#[test]
+fn a_store_of_another_model_is_refused_untouched_but_still_exports() {
+    let world = furnished();
+    let mut client = world.open_with("other");
+    for operation in ["store", "recall", "maintain"] {
+        let request = json!({"text": "x", "query": "x", "verify": true});
+        assert!(client.refuses(operation, request, Unavailable).contains("word-bags"));
+    }
+    assert_eq!(client.export().len(), NOTES);
+}

@@ -1,0 +1,116 @@
+use memorandum_bindings::types::ErrorCode::{InvalidInput, NotFound};
+use serde_json::json;
+
+use crate::world::{NEW_YEAR, SECOND, start};
+
+#[test]
+fn instants_are_read_loosely_and_written_in_utc_to_the_microsecond() {
+    let (_, mut client) = start();
+    for (given, written) in [
+        ("2026-02-10", "2026-02-10T00:00:00Z"),
+        ("2026-02-10 09:30", "2026-02-10T09:30:00Z"),
+        ("2026-02-10T09:30Z", "2026-02-10T09:30:00Z"),
+        ("2026-02-10T09:30:15", "2026-02-10T09:30:15Z"),
+        ("2026-02-10T08:30:00+09:00", "2026-02-09T23:30:00Z"),
+        ("2026-02-10T09:30:00.123456789Z", "2026-02-10T09:30:00.123456Z"),
+        ("1969-12-31T23:59:59.000001Z", "1969-12-31T23:59:59.000001Z"),
+        ("9999-12-31T23:59:59Z", "9999-12-31T23:59:59Z"),
+    ] {
+        let id = client.put(json!({"text": "an event", "event_at": given}));
+        assert_eq!(client.memory(&id)["event_at"], written);
+    }
+}
+
+#[test]
+fn what_is_no_instant_is_refused_by_the_name_of_its_field() {
+    let (_, mut client) = start();
+    for bad in ["tomorrow", "2026-02-30", "10/02/2026", "2026-02-10T25:00", "1767225600"] {
+        for field in ["event_at", "valid_from", "valid_to"] {
+            let message = client.refuses("store", json!({"text": "x", field: bad}), InvalidInput);
+            assert!(message.contains(field), "{message}");
+        }
+        client.refuses("recall", json!({"query": "x", "as_of": bad}), InvalidInput);
+        client.refuses("recent", json!({"since": bad}), InvalidInput);
+    }
+}
+
+#[test]
+fn an_empty_window_is_refused_and_explained() {
+    let (_, mut client) = start();
+    for to in ["2026-02-10", "2026-02-09"] {
+        let request = json!({"text": "holiday", "valid_from": "2026-02-10", "valid_to": to});
+        assert!(client.refuses("store", request, InvalidInput).contains("window"));
+    }
+}
+
+#[test]
+fn a_window_includes_its_start_and_excludes_its_end() {
+    let (world, mut client) = start();
+    let id =
+        client.put(json!({"text": "away", "valid_from": "2026-02-01", "valid_to": "2026-03-01"}));
+    for (month, before, after) in [(2, "NotYetValid", "Current"), (3, "Current", "Expired")] {
+        world.set_date(month, 1);
+        world.clock.set(world.clock.get() - 1);
+        assert_eq!(client.status(&id), before);
+        world.set_date(month, 1);
+        assert_eq!(client.status(&id), after);
+    }
+    client.correct(json!({"id": id, "text": "back"}));
+    assert_eq!(client.status(&id), "Superseded");
+}
+
+#[test]
+fn from_its_expiry_no_call_shows_a_memory_even_if_it_cannot_be_erased() {
+    let (world, mut client) = start();
+    let id = client.put(json!({"text": "parked on level zq", "key": "car", "ttl_seconds": 60}));
+    world.wait(59);
+    assert_eq!(client.status(&id), "Current");
+    world.wait(1);
+    world.read_only.set(true);
+    for (operation, request) in [
+        ("recall", json!({"query": "parked"})),
+        ("recall", json!({"query": "parked", "as_of": "2026-01-01T00:00:30Z"})),
+        ("recent", json!({})),
+        ("context", json!({})),
+        ("export", json!({})),
+        ("forget", json!({"key": "car", "dry_run": true})),
+    ] {
+        assert!(!client.call(operation, request).to_string().contains("parked"), "{operation}");
+    }
+    client.refuses("get", json!({"id": id}), NotFound);
+    client.refuses("get", json!({"key": "car"}), NotFound);
+    assert_eq!(client.health()["counts"]["current"], 0);
+}
+
+#[test]
+fn a_write_erases_the_expired_version_alone_and_the_host_is_told_when() {
+    let (world, mut client) = start();
+    let old = client.put(json!({"text": "level zq81x", "ttl_seconds": 60}));
+    client.correct(json!({"id": old, "text": "garage", "ttl_seconds": 0}));
+    assert_eq!(world.snapshot().next_due, Some(NEW_YEAR + 60 * SECOND));
+    world.wait(60);
+    client.put(json!({"text": "anything"}));
+    assert!(!world.holds_bytes(b"zq81x"));
+    assert_eq!(world.snapshot().next_due, None);
+    world.wait(-60);
+    assert_eq!(client.recent(json!({})), ["anything", "garage"]);
+}
+
+#[test]
+fn as_of_knows_no_later_record_or_correction() {
+    let (world, mut client) = start();
+    let paris = client.put(json!({"text": "lives in Paris"}));
+    world.set_date(3, 1);
+    client.correct(json!({"id": paris, "text": "lives in Rome"}));
+    world.set_date(4, 1);
+
+    let then = client.hits(json!({"query": "lives", "as_of": "2026-02-01"}));
+    assert_eq!(then.len(), 1);
+    assert_eq!(then[0]["text"], "lives in Paris");
+    assert_eq!(then[0]["status"], "Current");
+    assert_eq!(then[0]["superseded_by"], json!([]));
+    assert!(then[0]["superseded_at"].is_null());
+    let later = client.recall(json!({"query": "lives", "as_of": "2026-03-01"}));
+    assert_eq!(later, ["lives in Rome", "lives in Paris"]);
+    assert!(client.recall(json!({"query": "lives", "as_of": "2025-12-31"})).is_empty());
+}

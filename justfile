@@ -1,0 +1,149 @@
+# Run these through ./x, which makes sure of the toolchain and sets the two folders.
+
+set positional-arguments
+set shell := ["bash", "-euo", "pipefail", "-c"]
+
+cache := env("MEMORANDUM_BUILD_DIR")
+target := env("CARGO_TARGET_DIR")
+root := justfile_directory()
+venv := cache / "venv"
+host := "--release --locked -p memorandum -p memorandum-runtime"
+engine := "--release --locked -p memorandum-engine"
+wasm := "--locked --profile guest --target wasm32-unknown-unknown --target-dir " + quote(target / "wasm")
+# The flags that host/runtime/build.rs gives the guests, so that they share one build.
+wasm_flags := "CARGO_ENCODED_RUSTFLAGS=$'-Ctarget-feature=+simd128\\x1f--cfg=getrandom_backend=\"custom\"'"
+
+export PATH := cache / "wasmtime/bin:" + env("PATH")
+export PYTHONPATH := root / "tests"
+
+[private]
+default:
+    @just --list --unsorted
+
+# Build dist/memorandum
+build:
+    @cargo build {{ host }} >&2
+    @mkdir -p dist
+    @cmp -s "{{ target }}/release/memorandum" dist/memorandum || { cp "{{ target }}/release/memorandum" dist/.next && mv dist/.next dist/memorandum; }
+
+# Build and run it
+[no-cd]
+[no-exit-message]
+run *arguments: build
+    @"{{ root }}/dist/memorandum" "$@"
+
+# Write the components to dist/component, and build the npm package and dist/site from them
+package: build node-modules
+    dist/memorandum component --out dist/component
+    npm run build
+
+# Pack the binary, completions, manual pages and licences into an archive in dist
+dist: build
+    #!/usr/bin/env bash
+    set -euo pipefail
+    name=$(dist/memorandum --version | tr ' ' -)-$(rustc --print host-tuple)
+    rm -rf "dist/$name"
+    dist/memorandum manual "dist/$name"
+    cp -R dist/memorandum README.md LICENSE-APACHE LICENSE-MIT docs "dist/$name"
+    tar -C dist -czf "dist/$name.tar.gz" "$name"
+    rm -r "dist/$name"
+    echo "dist/$name.tar.gz"
+
+# Run every linter and test
+test: tools lint test-engine test-kernels test-host test-product test-hosts test-conformance
+
+# Check formatting, lints and types in every language
+lint: node-modules python
+    cargo fmt --all --check
+    cargo clippy {{ engine }} -p memorandum-kernels --all-targets -- -D warnings
+    {{ wasm_flags }} cargo clippy {{ wasm }} -p memorandum-component -p memorandum-files -- -D warnings
+    cargo clippy {{ host }} --all-targets -- -D warnings
+    npm run lint
+    npm run typecheck
+    "{{ venv }}/bin/ruff" check
+    "{{ venv }}/bin/ruff" format --check
+    "{{ venv }}/bin/mypy"
+
+# The rules, natively
+test-engine:
+    cargo test {{ engine }}
+
+# The SIMD kernels: natively, which explains a failure, and as wasm, which only traps
+test-kernels: wasmtime
+    cargo test --release --locked -p memorandum-kernels
+    {{ wasm_flags }} CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER="{{ root }}/tests/run-wasm-test" cargo test {{ wasm }} -p memorandum-kernels --tests
+
+# The runtime, its storage back ends and the importers
+test-host: build
+    dist/memorandum setup
+    cargo test {{ host }}
+    cargo run --release --locked -p memorandum -p memorandum-runtime --example remember | grep 'never eat meat'
+
+# The binary, as its users run it
+test-product: build node-modules
+    dist/memorandum setup
+    node --test --test-concurrency=2 tests/e2e/*.test.js
+
+# The component under the stock wasmtime CLI, Node, Chromium and Python
+test-hosts: package wasmtime python
+    node --test --test-concurrency=1 tests/js/*.test.js
+    folder=$(mktemp -d); trap 'rm -r "$folder"' EXIT; "{{ venv }}/bin/python" examples/python/remember.py dist/component/memorandum-wasi.wasm "$folder" | grep -i 'meat'
+
+# The MCP conformance suite and inspector, which need Node 22
+test-conformance: build node-modules (conda "node" "nodejs=24" 'node -e "process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)"')
+    PATH="{{ cache }}/node/bin:$PATH"; npm ci --ignore-scripts --prefix tests/conformance && node --test tests/conformance/conformance.test.js
+
+# Measure against the peer, at scale and on each host: DATA.jsonl QUESTIONS [--only SECTION…]
+[no-cd]
+bench *arguments: package wasmtime python
+    "{{ venv }}/bin/python" -m bench "$@"
+
+# Measure retrieval on the LoCoMo and PrefEval files in a folder
+[no-cd]
+eval *arguments: build python
+    "{{ venv }}/bin/python" -m bench eval "$@"
+
+# The same natively, with each signal left out in turn
+[no-cd]
+ablate folder: python
+    "{{ venv }}/bin/python" -m bench eval "$1" --dump "{{ cache }}/sets.json"
+    cargo run --manifest-path "{{ root }}/Cargo.toml" {{ engine }} --example ablate -- "{{ cache }}/sets.json" "{{ venv }}/bin/python" -m bench.pooled
+
+# Run one script of calls against the real memorious-mcp and against ours
+compare: build (environment "venv-memorious" "tests/compare/requirements.txt")
+    "{{ cache }}/venv-memorious/bin/python" -m compare.memorious dist/memorandum
+
+[private]
+tools:
+    @for tool in node npm python3 chromium openssl pg_config; do command -v $tool >/dev/null || { echo "x: the tests need $tool; on Debian, .ci/run installs it" >&2; exit 1; }; done
+
+[private]
+node-modules:
+    @[ node_modules/.package-lock.json -nt package-lock.json ] || npm ci
+
+[private]
+wasmtime:
+    @[ -x "{{ cache }}/wasmtime/bin/wasmtime" ] || CARGO_TARGET_DIR="{{ cache }}/wasmtime/target" CARGO_PROFILE_RELEASE_OPT_LEVEL=1 cargo install wasmtime-cli@48.0.8 --locked --root "{{ cache }}/wasmtime" --no-default-features --features run,cranelift,component-model,cache,parallel-compilation,compile
+
+[private]
+python: (environment "venv" "tests/bench/requirements.txt examples/python/requirements.txt")
+
+# The peer needs Python 3.12 with SQLite extensions.
+[private]
+environment name requirements: (conda "python" "python=3.12 pip" 'python3 -c "import sqlite3, sys; sqlite3.Connection.enable_load_extension; assert sys.version_info >= (3, 12)"')
+    #!/usr/bin/env bash
+    set -euo pipefail
+    folder="{{ cache }}/$1"
+    cat $2 | cmp -s - "$folder/installed" && exit
+    PATH="{{ cache }}/python/bin:$PATH" python3 -m venv --clear "$folder"
+    "$folder/bin/pip" install --quiet $(printf -- '-r %s ' $2)
+    cat $2 > "$folder/installed"
+
+# Installs packages from conda-forge into the cache, unless the machine's own pass the check.
+[private]
+conda name packages check:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    PATH="{{ cache }}/$1/bin:$PATH" bash -c "$3" 2>/dev/null && exit
+    conda=$(command -v micromamba || command -v conda) || { echo "x: install $2, or micromamba" >&2; exit 1; }
+    "$conda" create --yes --quiet --prefix "{{ cache }}/$1" --override-channels --channel conda-forge $2
