@@ -32,24 +32,27 @@ async function killAmong(box, calls) {
   return Promise.all(replies);
 }
 
-/** Runs a command on copies of the store as it is now, until it has been killed `kills` times at random moments. */
+/**
+ * Runs a command on copies of the store as it is now, until it has been killed `kills` times.
+ * `check` says whether the run had committed anything, which steers the kills towards the commits.
+ */
 async function killRepeatedly(box, words, kills, check) {
   copyFileSync(box.path("store.db"), box.path("before.db"));
   const started = performance.now();
   box.run(...words);
-  let span = performance.now() - started;
+  let delay = (performance.now() - started) / 2;
   while (kills > 0) {
     for (const ending of ["-wal", "-shm"]) rmSync(box.path(`store.db${ending}`), { force: true });
     copyFileSync(box.path("before.db"), box.path("store.db"));
     const child = box.start(words);
-    const timer = setTimeout(() => child.kill("SIGKILL"), Math.random() * span);
+    const timer = setTimeout(() => child.kill("SIGKILL"), delay * (0.8 + 0.4 * Math.random()));
     const { status, signal, stderr } = await outcomeOf(child);
     clearTimeout(timer);
     if (signal === "SIGKILL") {
-      check(--kills);
+      if (!check(--kills)) delay *= 1.1;
     } else {
       assert.equal(status, 0, stderr);
-      span *= 0.9;
+      delay *= 0.85;
     }
   }
 }
@@ -123,6 +126,7 @@ test("a kill during an import keeps what was there, and a second run completes i
       box.run(...words);
       assert.deepEqual(texts(memoriesOf(box)), [...earlier, ...rows]);
     }
+    return kept.length > earlier.length;
   });
   t.diagnostic(`killed with ${[...reached].sort().join(", ")} memories stored`);
 });
@@ -140,12 +144,16 @@ test("a kill during maintenance loses nothing, and the next run finishes the era
   await until("they expire", () => Date.now() > expiry);
   assert.deepEqual(traces(box, "zq81x"), ["zq81x"]);
 
+  const remainders = new Set();
   await killRepeatedly(box, ["maintain"], KILLS.maintenance, () => {
     assert.deepEqual(texts(memoriesOf(box)), lasting);
-    const { repaired, dead_letter } = box.json("maintain", "--verify");
+    const { erased, repaired, dead_letter } = box.json("maintain", "--verify");
     assert.deepEqual([repaired, dead_letter], [0, 0]);
     assert.deepEqual(traces(box, "zq81x"), []);
+    remainders.add(erased);
+    return erased < 2 * lasting.length;
   });
+  t.diagnostic(`killed with ${[...remainders].join(", ")} left to erase`);
 });
 
 const PRIVATE = {
@@ -167,7 +175,7 @@ test("a forgotten memory leaves the files, though sealed in a block and held ope
   const { memory } = await call("memory_store", PRIVATE);
   await call("memory_correct", { id: memory.id, text: "Doctor Vexlorn ruled out the quokkaberry allergy" });
   fill(box, notes(SEALED));
-  assert.ok(ids((await call("memory_recall", { query: "quokkaberry" })).results).includes(memory.id));
+  assert.match((await call("memory_recall", { query: "quokkaberry" })).results[0].text, /quokkaberry/);
   assert.deepEqual(traces(box, ...RARE), RARE);
 
   assert.equal(box.json("forget", "--key", PRIVATE.key).deleted_ids.length, 2);
