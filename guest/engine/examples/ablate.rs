@@ -58,7 +58,10 @@ struct Contents {
 impl Storage for World {
     fn get(&self, keys: &[String]) -> Result<Values, Failure> {
         let Contents { revision, values } = &*self.0.borrow();
-        Ok(Values { revision: *revision, values: keys.iter().map(|key| values.get(key).cloned()).collect() })
+        Ok(Values {
+            revision: *revision,
+            values: keys.iter().map(|key| values.get(key).cloned()).collect(),
+        })
     }
 
     fn scan(&self, _: &str, _: Option<&str>, _: u32) -> Result<Page, Failure> {
@@ -69,7 +72,9 @@ impl Storage for World {
         let mut contents = self.0.borrow_mut();
         contents.revision = change.next;
         contents.values.retain(|key, _| !change.deletes.contains(key));
-        contents.values.extend(change.puts.iter().cloned().map(|Entry { key, value }| (key, value)));
+        contents
+            .values
+            .extend(change.puts.iter().cloned().map(|Entry { key, value }| (key, value)));
         Ok(())
     }
 }
@@ -101,12 +106,15 @@ impl Model for Embedder {
     }
 
     fn embed(&self, text: &str, muted: &dyn Fn(&str) -> bool) -> Result<Vec<Vec<f32>>, String> {
-        let muted: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| muted(word)).collect();
+        let muted: Vec<&str> =
+            text.split(|c: char| !c.is_alphanumeric()).filter(|word| muted(word)).collect();
         let request = json!({"text": text, "muted": muted}).to_string();
         let Pipe { requests, replies, known } = &mut *self.0.borrow_mut();
         if !known.contains_key(&request) {
             let mut reply = String::new();
-            writeln!(requests, "{request}").and_then(|()| replies.read_line(&mut reply)).map_err(|e| e.to_string())?;
+            writeln!(requests, "{request}")
+                .and_then(|()| replies.read_line(&mut reply))
+                .map_err(|e| e.to_string())?;
             known.insert(request.clone(), serde_json::from_str(&reply).map_err(|e| e.to_string())?);
         }
         Ok(vec![known[&request].clone()])
@@ -127,11 +135,16 @@ fn id(position: usize) -> String {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().collect();
-    let [_, file, program, rest @ ..] = &arguments[..] else { return Err("usage: ablate FILE COMMAND…".into()) };
+    let [_, file, program, rest @ ..] = &arguments[..] else {
+        return Err("usage: ablate FILE COMMAND…".into());
+    };
     let collections: Vec<Collection> = serde_json::from_slice(&std::fs::read(file)?)?;
-    let mut child = Command::new(program).args(rest).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    let (requests, replies) = child.stdin.take().zip(child.stdout.take().map(BufReader::new)).ok_or("no pipes")?;
-    let embedder = Embedder(Rc::new(RefCell::new(Pipe { requests, replies, known: HashMap::new() })));
+    let mut child =
+        Command::new(program).args(rest).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let (requests, replies) =
+        child.stdin.take().zip(child.stdout.take().map(BufReader::new)).ok_or("no pipes")?;
+    let embedder =
+        Embedder(Rc::new(RefCell::new(Pipe { requests, replies, known: HashMap::new() })));
 
     // For each ablation and set: the sums of recall at 1 and at 10, and the count of questions.
     let mut sums = BTreeMap::<(usize, &str), [f64; 3]>::new();
@@ -139,27 +152,47 @@ fn main() -> Result<(), Box<dyn Error>> {
         let world = World::default();
         let engine = |tuning| {
             let part = || Box::new(world.clone());
-            Engine::new(Host { storage: part(), clock: part(), entropy: part(), model: Box::new(embedder.clone()) }, tuning)
+            Engine::new(
+                Host {
+                    storage: part(),
+                    clock: part(),
+                    entropy: part(),
+                    model: Box::new(embedder.clone()),
+                },
+                tuning,
+            )
         };
         for (position, mut memory) in collection.memories.iter().cloned().enumerate() {
             memory["id"] = id(position).into();
-            engine(Tuning::default()).import_lines(&from_value(json!({"lines": [{"json": memory.to_string()}]}))?)?;
+            engine(Tuning::default())
+                .import_lines(&from_value(json!({"lines": [{"json": memory.to_string()}]}))?)?;
         }
         for (row, (_, ablate)) in ABLATIONS.iter().enumerate() {
             let mut tuning = Tuning::default();
             ablate(&mut tuning.weights);
             let mut engine = engine(tuning);
             for Question { query, right } in &collection.questions {
-                let hits = engine.recall(&from_value(json!({"query": query, "limit": 10}))?)?.results;
-                let is_found = |k: usize, position: usize| hits.iter().take(k).any(|hit| hit.memory.id == id(position));
-                let share = |k| right.iter().filter(|&&position| is_found(k, position)).count() as f64 / right.len() as f64;
+                let hits =
+                    engine.recall(&from_value(json!({"query": query, "limit": 10}))?)?.results;
+                let is_found = |k: usize, position: usize| {
+                    hits.iter().take(k).any(|hit| hit.memory.id == id(position))
+                };
+                let share = |k| {
+                    right.iter().filter(|&&position| is_found(k, position)).count() as f64
+                        / right.len() as f64
+                };
                 let sum = sums.entry((row, &collection.set)).or_default();
                 *sum = [sum[0] + share(1), sum[1] + share(10), sum[2] + 1.0];
             }
         }
     }
     for ((row, set), [first, ten, count]) in sums {
-        println!("{:28}{set:10} @1 {:5.1}  @10 {:5.1}", ABLATIONS[row].0, 100.0 * first / count, 100.0 * ten / count);
+        println!(
+            "{:28}{set:10} @1 {:5.1}  @10 {:5.1}",
+            ABLATIONS[row].0,
+            100.0 * first / count,
+            100.0 * ten / count
+        );
     }
     drop(embedder);
     child.wait()?;

@@ -63,6 +63,12 @@ impl Settings {
     }
 
     pub fn store_path(&self) -> Result<PathBuf, Error> {
+        if self.store.as_ref().is_some_and(|store| store.contains("://")) {
+            return Err(Error::new(
+                ErrorCode::InvalidInput,
+                "--store takes a file, or a URL that starts with postgres://",
+            ));
+        }
         // Clients pass their configuration on without a shell to expand it.
         let path = match &self.store {
             Some(path) => path

@@ -14,7 +14,8 @@ fn runtime() -> Runtime {
 
 fn storage() -> (tempfile::TempDir, Arc<dyn Storage>) {
     let folder = tempfile::tempdir().unwrap();
-    let storage = Store::sqlite(folder.path().join("store.db"), None).unwrap().namespace("a").unwrap();
+    let storage =
+        Store::sqlite(folder.path().join("store.db"), None).unwrap().namespace("a").unwrap();
     (folder, storage)
 }
 
@@ -25,7 +26,8 @@ fn agreement(runtime: &Runtime) -> (f32, f32) {
         text: String,
         vector: Vec<f32>,
     }
-    let references: Vec<Reference> = serde_json::from_str(include_str!("../../../tests/vectors/reference.json")).unwrap();
+    let references: Vec<Reference> =
+        serde_json::from_str(include_str!("../../../tests/vectors/reference.json")).unwrap();
     let (_folder, storage) = storage();
     let mut sandbox = runtime.sandbox(storage);
     let cosine = |reference: &Reference| {
@@ -33,22 +35,35 @@ fn agreement(runtime: &Runtime) -> (f32, f32) {
         vector.iter().zip(&reference.vector).map(|(a, b)| a * b).sum()
     };
     let cosines: Vec<f32> = references.iter().map(cosine).collect();
-    (cosines.iter().copied().reduce(f32::min).unwrap(), cosines.iter().sum::<f32>() / cosines.len() as f32)
+    (
+        cosines.iter().copied().reduce(f32::min).unwrap(),
+        cosines.iter().sum::<f32>() / cosines.len() as f32,
+    )
 }
 
 #[test]
 fn the_fused_graph_is_the_published_model_and_imports_three_things() {
     let wasm = Setup::default().unquantised_component().unwrap();
-    let wit_component::DecodedWasm::Component(resolve, world) = wit_component::decode(&wasm).unwrap() else {
+    let wit_component::DecodedWasm::Component(resolve, world) =
+        wit_component::decode(&wasm).unwrap()
+    else {
         panic!("not a component");
     };
     let world = &resolve.worlds[world];
     let mut imports: Vec<_> = world.imports.keys().map(|key| resolve.name_world_key(key)).collect();
     imports.sort();
-    let types = resolve.interfaces.iter().find(|(_, i)| i.name.as_deref() == Some("types")).unwrap().1;
+    let types =
+        resolve.interfaces.iter().find(|(_, i)| i.name.as_deref() == Some("types")).unwrap().1;
     assert!(types.functions.is_empty(), "`types` is imported for its records alone");
     imports.retain(|name| name != "memorandum:memory/types@1.0.0");
-    assert_eq!(imports, ["memorandum:memory/storage@1.0.0", "wasi:clocks/wall-clock@0.2.0", "wasi:random/random@0.2.0"]);
+    assert_eq!(
+        imports,
+        [
+            "memorandum:memory/storage@1.0.0",
+            "wasi:clocks/wall-clock@0.2.0",
+            "wasi:random/random@0.2.0"
+        ]
+    );
     assert!(world.exports.keys().all(|key| !resolve.name_world_key(key).contains("setup")));
 
     let (lowest, _) = agreement(&Runtime::from_component(&wasm, Limits::default()).unwrap());
@@ -89,7 +104,12 @@ impl Storage for Trick {
 /// The error of the one call that the trick breaks.
 fn fails_one_call(limits: Limits, play: fn(&mut Values)) -> Error {
     let (_folder, inner) = storage();
-    let id = runtime().sandbox(inner.clone()).store(&StoreRequest::new("The bike is blue")).unwrap().memory.id;
+    let id = runtime()
+        .sandbox(inner.clone())
+        .store(&StoreRequest::new("The bike is blue"))
+        .unwrap()
+        .memory
+        .id;
     let trick = Arc::new(Trick { inner, armed: true.into(), play });
     let mut sandbox = runtime().with_limits(limits).sandbox(trick);
     let request = GetRequest { id: Some(id), ..GetRequest::default() };

@@ -25,20 +25,40 @@ pub struct Inputs(pub [[[i16; RUN]; ROWS]; STEPS]);
 #[repr(align(16))]
 pub struct Sums([[[i32; 4]; 2]; ROWS]);
 
-/// The kernel for this many tokens.
-pub fn accumulate(rows: usize) -> fn(&mut Sums, &Inputs, &Weights) {
-    [span::<1>, span::<2>, span::<3>, span::<4>, span::<5>, span::<6>, span::<7>, span::<8>]
-        [rows - 1]
+macro_rules! unrolled {
+    ($index:ident in [$($value:literal)*] $body:block) => { $({ let $index: usize = $value; $body })* };
+}
+pub(crate) use unrolled;
+
+/// Adding 1.5 × 2²³ rounds a float to an integer, which its low bits then hold.
+const ROUNDER: f32 = 12_582_912.0;
+
+#[cfg(target_feature = "simd128")]
+#[inline(always)]
+pub fn round_run(run: &[f32; RUN], gain: f32, rounded: &mut [i16; RUN]) {
+    use std::arch::wasm32::*;
+
+    let quad = |at: usize| {
+        let [a, b, c, d] = run.as_chunks().0[at];
+        let sum = f32x4_add(f32x4_mul(f32x4(a, b, c, d), f32x4_splat(gain)), f32x4_splat(ROUNDER));
+        i32x4_sub(sum, f32x4_splat(ROUNDER))
+    };
+    unrolled!(at in [0 1 2 3] {
+        rounded.as_chunks_mut::<8>().0[at] = zerocopy::transmute!(i16x8_narrow_i32x4(quad(2 * at), quad(2 * at + 1)));
+    });
+}
+
+#[cfg(not(target_feature = "simd128"))]
+pub fn round_run(run: &[f32; RUN], gain: f32, rounded: &mut [i16; RUN]) {
+    *rounded = run.map(|x| (x * gain + ROUNDER).to_bits() as i16);
 }
 
 #[cfg(target_feature = "simd128")]
 #[allow(unsafe_code)]
-fn span<const R: usize>(sums: &mut Sums, inputs: &Inputs, weights: &Weights) {
+#[inline(never)]
+pub fn accumulate<const R: usize>(sums: &mut Sums, inputs: &Inputs, weights: &Weights) {
     use std::arch::wasm32::*;
 
-    macro_rules! unrolled {
-        ($index:ident in [$($value:literal)*] $body:block) => { $({ let $index: usize = $value; $body })* };
-    }
     macro_rules! quarters {
         ($load:ident($run:expr)) => {{
             let run = $run.as_ptr();
@@ -71,7 +91,7 @@ fn span<const R: usize>(sums: &mut Sums, inputs: &Inputs, weights: &Weights) {
 }
 
 #[cfg(not(target_feature = "simd128"))]
-fn span<const R: usize>(sums: &mut Sums, inputs: &Inputs, weights: &Weights) {
+pub fn accumulate<const R: usize>(sums: &mut Sums, inputs: &Inputs, weights: &Weights) {
     for (inputs, weights) in inputs.0.iter().zip(weights) {
         for (sums, run) in sums.0.iter_mut().zip(inputs).take(R) {
             for (sum, weights) in sums.iter_mut().zip(weights) {
