@@ -6,11 +6,22 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from . import BenchError, datasets, embedding, folders, growth, peer, report, retrieval, server
+from . import (
+    BenchError,
+    datasets,
+    embedding,
+    folders,
+    growth,
+    hosts,
+    peer,
+    report,
+    retrieval,
+    server,
+)
 from .memorandum import Memorandum
 from .stdio import UNTIMED_QUERIES
 
-SECTIONS = ("peer", "embedding", "growth", "server")
+SECTIONS = ("peer", "embedding", "growth", "server", "hosts")
 BUILT_BINARY = Path(__file__).resolve().parents[2] / "dist" / "memorandum"
 
 
@@ -36,16 +47,16 @@ def benchmark(arguments: list[str]) -> None:
     if len(workload.queries) <= UNTIMED_QUERIES:
         raise BenchError(f"more than {UNTIMED_QUERIES} distinct queries are needed")
     binary = _set_up(options.binary)
-    if {"peer", "growth"} & set(options.only):
-        theirs = peer.measure_peer(workload)
-    if "peer" in options.only:
-        peer.run(binary, workload, theirs)
+    peer_launch = peer.run(binary, workload) if "peer" in options.only else None
     if "embedding" in options.only:
         embedding.run(binary, workload)
     if "growth" in options.only:
-        growth.run(binary, workload, options.sizes, theirs.launch, rebuild=options.rebuild)
+        peer_launch = peer_launch or peer.launch(workload)
+        growth.run(binary, workload, options.sizes, peer_launch, rebuild=options.rebuild)
     if "server" in options.only:
         server.run(binary, workload, options.namespaces)
+    if "hosts" in options.only:
+        hosts.run(options.data, workload)
 
 
 def evaluate(arguments: list[str]) -> None:

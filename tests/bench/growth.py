@@ -40,7 +40,7 @@ def run(
         with _copy(binary, built) as ours:
             launch = stdio.median_launch(ours, workload.queries)
             with stdio.connect(ours) as client:
-                medians = {"Recall": client.median_recall(workload.queries)[0]}
+                medians = {"Recall": client.median_recall(workload.queries)}
                 medians["Durable store"] = client.median_store(rows[-STORES:])
                 peak_rss = client.child.peak_rss()
         label = f"Launch to first recall, against the peer with {len(set(workload.texts)):,}"

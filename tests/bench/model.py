@@ -77,10 +77,8 @@ class Reference:
         }
         states = self._session.run(None, inputs)[0][0]
         if muted:
-            words = [
-                "" if word is None else text[slice(*encoding.word_to_chars(word))]
-                for word in encoding.word_ids
-            ]
+            spans = [None if w is None else encoding.word_to_chars(w) for w in encoding.word_ids]
+            words = [text[span[0] : span[1]] if span else "" for span in spans]
             if any(word.isalnum() and word not in muted for word in words):
                 states = states[[word not in muted for word in words]]
         mean = states.mean(axis=0)

@@ -1,13 +1,18 @@
 """Memorandum beside mcp-memory-service over MCP stdio, on the same data."""
 
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
-from . import folders, memory_service, report, stdio
+from . import Json, folders, memory_service, report, stdio
 from .datasets import Collection
 from .memorandum import Memorandum
 from .report import at_most
+
+TURN = 20
 
 
 @dataclass(frozen=True)
@@ -20,18 +25,23 @@ class Figures:
     """Recall@10 in percent, where the right memories are known."""
 
 
-def measure_peer(workload: Collection) -> Figures:
+def launch(workload: Collection) -> float:
+    """The peer's time to its first recall, with the workload stored."""
     report.progress(f"measuring {memory_service.NAME}")
     with folders.scratch() as home:
         service = memory_service.MemoryService(home)
-        figures = _measure(service, workload)
+        with stdio.connect(service) as client:
+            client.median_store(_distinct(workload))
+        return stdio.median_launch(service, workload.queries)
+
+
+def run(binary: Path, workload: Collection) -> float:
+    """Returns the peer's time to its first recall."""
+    report.progress(f"measuring beside {memory_service.NAME}")
+    with folders.scratch() as folder, folders.scratch() as home:
+        service = memory_service.MemoryService(home)
+        ours, peer = _measure([Memorandum(binary, folder / "store.db"), service], workload)
         service.check_model()
-    return figures
-
-
-def run(binary: Path, workload: Collection, peer: Figures) -> None:
-    with folders.scratch() as folder:
-        ours = _measure(Memorandum(binary, folder / "store.db"), workload)
     report.section(f"Beside {memory_service.NAME}", "peer")
     report.ratio("Launch to first recall, median", ours.launch, peer.launch, "ms")
     report.ratio("Recall, median", ours.recall, peer.recall, "ms", at_most(0.5))
@@ -46,20 +56,43 @@ def run(binary: Path, workload: Collection, peer: Figures) -> None:
     )
     report.note("a vector that the peer stored was checked against the f32 model")
     report.note("the peer keeps its default, synchronous=NORMAL, which does not sync each commit")
+    report.note(f"the two take turns of {TURN} calls, so that a busy machine slows both alike")
+    return peer.launch
 
 
-def _measure(server: stdio.Server, workload: Collection) -> Figures:
-    texts = workload.texts
-    # The peer refuses a text that it already has.
-    memories = list({memory["text"]: memory for memory in workload.memories}.values())
-    with stdio.connect(server) as client:
-        store = client.median_store(memories)
-        recall, found = client.median_recall(workload.queries)
-        peak_rss = client.child.peak_rss()
-    shares = [
-        mean(texts[index].strip() in found[question.query] for index in question.right)
-        for question in workload.questions
-        if question.right and question.query in found
-    ]
-    launch = stdio.median_launch(server, workload.queries)
-    return Figures(launch, store, recall, peak_rss, 100 * mean(shares) if shares else None)
+def _distinct(workload: Collection) -> list[Json]:
+    """The peer refuses a text that it already has."""
+    return list({memory["text"]: memory for memory in workload.memories}.values())
+
+
+def _in_turns[Item, Result](
+    clients: list[stdio.Client], items: list[Item], call: Callable[[stdio.Client, Item], Result]
+) -> list[list[Result]]:
+    results: list[list[Result]] = [[] for _ in clients]
+    for turn in batched(items, TURN):
+        for client, own in zip(clients, results, strict=True):
+            own.extend(call(client, item) for item in turn)
+    return results
+
+
+def _measure(servers: list[stdio.Server], workload: Collection) -> list[Figures]:
+    queries = workload.queries[stdio.UNTIMED_QUERIES :]
+    with ExitStack() as stack:
+        clients = [stack.enter_context(stdio.connect(server)) for server in servers]
+        stores = _in_turns(clients, _distinct(workload), stdio.Client.store)
+        for client in clients:
+            client.warm_up(workload.queries)
+        recalls = _in_turns(clients, queries, stdio.Client.recall)
+        peaks = [client.child.peak_rss() for client in clients]
+    figures = []
+    for server, store, recall, peak in zip(servers, stores, recalls, peaks, strict=True):
+        found = {query: text for query, (text, _) in zip(queries, recall, strict=True)}
+        shares = [
+            mean(workload.texts[index].strip() in found[question.query] for index in question.right)
+            for question in workload.questions
+            if question.right and question.query in found
+        ]
+        start = stdio.median_launch(server, workload.queries)
+        right = 100 * mean(shares) if shares else None
+        figures.append(Figures(start, median(store), stdio.median_of(recall), peak, right))
+    return figures

@@ -43,22 +43,24 @@ class Client:
         self._request("initialize", greeting)
         child.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
 
+    def store(self, memory: Json) -> float:
+        return self._tool(self._server.store_call(memory))[1]
+
     def median_store(self, memories: list[Json]) -> float:
-        return median(self._tool(self._server.store_call(memory))[1] for memory in memories)
+        return median(map(self.store, memories))
 
     def recall(self, query: str) -> tuple[str, float]:
         result, milliseconds = self._tool(self._server.recall_call(query, LIMIT))
         return self._server.found(result), milliseconds
 
-    def median_recall(self, queries: list[str]) -> tuple[float, dict[str, str]]:
-        """Also what each query found. The first few queries belong to `median_launch`."""
+    def warm_up(self, queries: list[str]) -> None:
+        """The first few queries belong to `median_launch`."""
         for query in queries[1 + LAUNCHES : UNTIMED_QUERIES]:
             self.recall(query)
-        replies = {query: self.recall(query) for query in queries[UNTIMED_QUERIES:]}
-        found = {query: text for query, (text, _) in replies.items()}
-        if sum(map(bool, found.values())) * 2 <= len(found):
-            raise self.child.failure("found nothing for most queries")
-        return median(milliseconds for _, milliseconds in replies.values()), found
+
+    def median_recall(self, queries: list[str]) -> float:
+        self.warm_up(queries)
+        return median_of([self.recall(query) for query in queries[UNTIMED_QUERIES:]])
 
     def _tool(self, call: Json) -> tuple[Json, float]:
         start = time.perf_counter()
@@ -79,6 +81,12 @@ class Client:
                 raise self.child.failure(f"answered {method} with {reply}")
             result: Json = reply["result"]
             return result
+
+
+def median_of(recalls: list[tuple[str, float]]) -> float:
+    if sum(bool(found) for found, _ in recalls) * 2 <= len(recalls):
+        raise BenchError("a server found nothing for most queries")
+    return median(milliseconds for _, milliseconds in recalls)
 
 
 @contextmanager
