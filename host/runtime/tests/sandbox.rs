@@ -141,7 +141,7 @@ fn the_memory_cap_fails_one_call() {
 fn a_trap_fails_one_call() {
     let mut limits = Limits::default();
     limits.memory = usize::MAX;
-    // Rust cannot allocate 2 GiB in one piece on a 32-bit target, so the guest aborts.
-    let error = fails_one_call(limits, |reply| reply.values[0] = Some(vec![0; 2 << 30]));
+    // This does not fit beside the model in a 32-bit memory, so the guest aborts.
+    let error = fails_one_call(limits, |reply| reply.values[0] = Some(vec![0; 4090 << 20]));
     assert_eq!(error.code, ErrorCode::Internal);
 }

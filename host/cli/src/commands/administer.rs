@@ -46,6 +46,10 @@ pub fn set_up(settings: &Settings) -> Result<()> {
 }
 
 pub fn connect(settings: &Settings, connect: &Connect) -> Result<()> {
+    ensure!(
+        settings.key_file.is_some() || read_key("MEMORANDUM_KEY", None)?.is_none(),
+        "a client would not see MEMORANDUM_KEY; put the key in a file, and name it with --key-file"
+    );
     // A client starts us in another folder, and without this shell's environment.
     let absolute =
         |path: &Path| Ok::<_, io::Error>(std::path::absolute(path)?.display().to_string());

@@ -108,7 +108,8 @@ pub fn run(
     if !connect.remove {
         let meaning = match launch.scope_for(client) {
             "" => "none, so every project shares its memories".to_owned(),
-            "auto" => "auto, so each repository or folder has its own memories".to_owned(),
+            "auto" if matches!(client, Client::Cursor) => "auto, the folder that Cursor starts the server in. That can be one folder for all projects: to keep them apart, give each its own .cursor/mcp.json".to_owned(),
+"auto" => "auto, so each repository or folder has its own memories".to_owned(),
             name => name.to_owned(),
         };
         let advice = if launch.scope.is_none() { " Choose another with --scope NAME." } else { "" };

@@ -7,7 +7,7 @@ use memorandum_runtime::{
 use serde_json::{Value, json};
 
 use super::Kind::{Choice, Flag, Integer, Object, Text, Texts};
-use super::native::ALLOW_SENSITIVE;
+use super::native::{self, ALLOW_SENSITIVE, EVENT_AT, SOURCE, VALID_FROM, VALID_TO};
 use super::{Arguments, Caller, Effect, Parameter, Tool, budget, shapes};
 
 const fn tool(
@@ -17,23 +17,8 @@ const fn tool(
     description: &'static str,
     parameters: &'static [Parameter],
 ) -> Tool {
-    Tool {
-        name,
-        description,
-        effect,
-        parameters,
-        ignores_unknown: false,
-        output: None,
-        run,
-        failure,
-    }
+    Tool { failure, ..native::tool(name, effect, run, None, description, parameters) }
 }
-
-const VALID_FROM: Parameter =
-    Parameter::new("valid_from", Text, "When it starts to be true (RFC 3339 or a date)");
-const VALID_TO: Parameter = Parameter::new("valid_to", Text, "When it stops being true");
-const EVENT_AT: Parameter = Parameter::new("event_at", Text, "When it happened");
-const SOURCE: Parameter = Parameter::new("source", Text, "Where it came from");
 
 pub static TOOLS: [Tool; 6] = [RECALL, STORE, CORRECT, GET, RECENT, HEALTH];
 

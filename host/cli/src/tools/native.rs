@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::Kind::{Choice, Flag, Integer, Object, Text, Texts};
 use super::{Arguments, Caller, Effect, Parameter, Resource, Tool, budget, schemas, shapes};
 
-const fn tool(
+pub const fn tool(
     name: &'static str,
     effect: Effect,
     run: fn(&mut Caller, Arguments) -> Result<Value, Error>,
@@ -30,11 +30,11 @@ const fn tool(
 
 const CATEGORY: Parameter = Parameter::new("category", Text, "");
 const TAGS: Parameter = Parameter::new("tags", Texts, "");
-const SOURCE: Parameter = Parameter::new("source", Text, "Where it came from");
-const EVENT_AT: Parameter =
+pub const SOURCE: Parameter = Parameter::new("source", Text, "Where it came from");
+pub const EVENT_AT: Parameter =
     Parameter::new("event_at", Text, "When it happened (RFC 3339 or a date)");
-const VALID_FROM: Parameter = Parameter::new("valid_from", Text, "When it starts to be true");
-const VALID_TO: Parameter =
+pub const VALID_FROM: Parameter = Parameter::new("valid_from", Text, "When it starts to be true");
+pub const VALID_TO: Parameter =
     Parameter::new("valid_to", Text, "When it stops being true (exclusive)");
 const AS_OF: Parameter =
     Parameter::new("as_of", Text, "Answer as the store would have at this instant");
