@@ -77,7 +77,7 @@ test-kernels: wasmtime
 test-host: build
     dist/memorandum setup
     cargo test {{ host }}
-    cargo run --release --locked -p memorandum -p memorandum-runtime --example remember | grep 'never eat meat'
+    "{{ target }}/release/examples/remember" | grep 'never eat meat'
 
 # The binary, as its users run it
 test-product: build node-modules

@@ -88,7 +88,9 @@ impl Engine {
         operation: impl FnMut(&mut Transaction) -> Result<T>,
     ) -> std::result::Result<T, Error> {
         self.searches = self.searches.saturating_add(1);
-        if self.searches > self.tuning.searches_before_graph {
+        let lacks_graph =
+            self.graph.is_none() && (self.index.revision == 0 || self.index.head.graph.is_some());
+        if lacks_graph && self.searches > self.tuning.searches_before_graph {
             self.retry(Self::load_graph)?;
         }
         self.call(operation)

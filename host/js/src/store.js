@@ -9,6 +9,8 @@ import { results } from "./results.js";
 /** An open store of memories. Every method rejects with a {@link MemorandumError}. */
 export class Store {
   #channel;
+  /** @type {Set<Promise<unknown>>} */
+  #transfers = new Set();
   #location;
   #within;
 
@@ -128,7 +130,12 @@ export class Store {
    * @param {Shapes.ImportOptions} [options]
    * @returns {Promise<Shapes.ImportResult>}
    */
-  async import(source, options) {
+  import(source, options) {
+    return this.#track(this.#import(source, options));
+  }
+
+  /** @type {Store["import"]} */
+  async #import(source, options) {
     const { dryRun, onProgress } = readArguments("import", options);
     const lines = await readLines(source);
     /** @type {Shapes.ImportResult} */
@@ -150,7 +157,12 @@ export class Store {
    * @param {Shapes.ExportOptions} [options]
    * @returns {Promise<string>}
    */
-  async export(options) {
+  export(options) {
+    return this.#track(this.#export(options));
+  }
+
+  /** @type {Store["export"]} */
+  async #export(options) {
     const { onDamaged } = readArguments("export", options);
     let text = "";
     let damaged = 0;
@@ -162,7 +174,11 @@ export class Store {
       damaged += page.damaged;
       cursor = page.cursor;
     } while (cursor !== undefined);
-    if (damaged > 0) onDamaged?.(damaged);
+    if (damaged > 0) {
+      const message = `${damaged} records are damaged. Pass onDamaged to export the others.`;
+      if (!onDamaged) throw new MemorandumError("unavailable", message);
+      onDamaged(damaged);
+    }
     return text;
   }
 
@@ -170,8 +186,19 @@ export class Store {
    * Waits for the calls already made, then frees the worker and the model.
    * @returns {Promise<void>}
    */
-  close() {
+  async close() {
+    await Promise.allSettled(this.#transfers);
     return this.#channel.close();
+  }
+
+  /**
+   * An import or export is many calls, all of which `close` must wait for.
+   * @template T
+   * @param {Promise<T>} transfer
+   */
+  #track(transfer) {
+    this.#transfers.add(transfer);
+    return transfer.finally(() => this.#transfers.delete(transfer));
   }
 
   /**

@@ -181,15 +181,16 @@ pub struct Entry {
 impl Entry {
     pub fn new(record: &Record, checksum: Checksum, embedded: Option<Embedded>) -> Self {
         let (life, folded) = (record.life, text::fold(&record.text));
-        let mut keywords = text::terms(&folded);
-        keywords.extend(record.key.iter().flat_map(|key| text::terms(&text::fold(key))));
+        let searched = [&folded, &record.key.as_deref().map(text::fold).unwrap_or_default()];
+        let keywords = searched.map(|text| text::terms(text)).concat();
+        let short = searched.map(|text| text::short_terms(text)).concat();
         let subject = text::words(&folded).next().filter(|word| !text::is_stop_word(word));
 
         let scope = Term::name(record.scope.as_deref());
         let thread = record.thread.as_deref().map(|name| Term::thread(name, scope));
 
         let mut counts = BTreeMap::<Term, u8>::new();
-        let terms = keywords.iter().map(|keyword| Term::word(keyword));
+        let terms = keywords.iter().chain(&short).map(|keyword| Term::word(keyword));
         let tags = record.tags.iter().map(|tag| Term::tag(tag));
         let singles = subject.map(Term::subject).into_iter().chain(thread);
         for term in terms.chain(tags).chain(singles).chain(Term::lookups(record)) {

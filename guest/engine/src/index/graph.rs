@@ -47,6 +47,13 @@ impl Index {
         all >= tuning.graph_vectors && (all - covered + dead) * 5 >= all + dead
     }
 
+    /// Whether so much was forgotten that a scan is quicker, and the graph will not be rebuilt.
+    pub fn has_outlived_graph(&self, tuning: &Tuning) -> bool {
+        self.head.graph.is_some()
+            && self.places().map(|place| u64::from(place.row.vectors)).sum::<u64>()
+                < tuning.graph_vectors
+    }
+
     pub fn drop_graph(&mut self) {
         self.head.graph = None;
         self.repairs += 1;

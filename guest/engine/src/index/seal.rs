@@ -31,6 +31,9 @@ impl Index {
                 self.rewrite(self.block_of(seq), erased, tuning);
             }
         }
+        if !erased.is_empty() && self.has_outlived_graph(tuning) {
+            self.head.graph = None;
+        }
     }
 
     /// Seals loose segments until few are left. The work follows the size of the write.

@@ -44,7 +44,7 @@ impl Period {
         starts()
             .find_map(absolute)
             .or_else(|| starts().find_map(|words| relative(words, today)))
-            .or_else(|| words.iter().find_map(|word| Self::of(Some(year(word)?), 1, 1, 1.year())))
+            .or_else(|| starts().find_map(after_a_lead))
     }
 
     fn of(year: Option<i16>, month: i8, day: i8, length: Span) -> Option<Self> {
@@ -108,7 +108,9 @@ fn absolute(words: &[&str]) -> Option<Period> {
     let word = |at: usize| words.get(at).copied().unwrap_or_default();
     let on = |year, month, day| Period::of(year, month, day, 1.day());
     let during = |year, month| Period::of(year, month, 1, 1.month());
-    let two_digits = |at: usize| word(at).parse().ok().filter(|_| word(at).len() == 2);
+    // In a timestamp, the day runs into the hour: "08t10".
+    let two_digits =
+        |at: usize| word(at).split('t').next().filter(|digits| digits.len() == 2)?.parse().ok();
 
     if let (Some(year), Some(month)) = (year(word(0)), two_digits(1)) {
         return two_digits(2)
@@ -116,19 +118,31 @@ fn absolute(words: &[&str]) -> Option<Period> {
     }
     let after_of = 1 + usize::from(word(1) == "of");
     if let (Some(day), Some(month)) = (day(word(0)), month(word(after_of))) {
-        return on(year(word(after_of + 1)), month, day);
+        let year = year(word(after_of + 1));
+        // "Version 2 may break."
+        let is_verb =
+            word(1) == "may" && year.is_none() && !word(2).is_empty() && word(0).len() <= 2;
+        return on(year, month, day).filter(|_| !is_verb);
     }
-    if word(0) == "in" && day(word(2)).is_none() && year(word(2)).is_none() {
-        return during(None, month(word(1))?);
-    }
+
     let month = month(word(0))?;
     match (day(word(1)), year(word(after_of))) {
         (Some(day), _) => on(year(word(2)), month, day),
         (None, Some(year)) => during(Some(year), month),
-        // Alone, "may" is a verb, and "mar" or "jan" something else.
-        (None, None) => {
-            during(None, month).filter(|_| word(0) != "may" && MONTHS.contains(&word(0)))
-        }
+        (None, None) => None,
+    }
+}
+
+/// A month or a year by itself could be a name or a port, so it counts only after a word that leads to a time.
+fn after_a_lead(words: &[&str]) -> Option<Period> {
+    const LEADS: &str = "in during of since from until by before after around between and early mid late last this next spring summer autumn fall winter year";
+    let [lead, word, ..] = *words else { return None };
+    if !LEADS.split(' ').any(|known| known == lead) || (word == "may" && lead != "in") {
+        return None;
+    }
+    match year(word) {
+        Some(year) => Period::of(Some(year), 1, 1, 1.year()),
+        None => Period::of(None, month(word)?, 1, 1.month()),
     }
 }
 
@@ -175,6 +189,8 @@ mod tests {
             ("the 8th of may, 2023", "2023-05-08", "2023-05-08"),
             ("in may 8, 2023", "2023-05-08", "2023-05-08"),
             ("2023-05-08", "2023-05-08", "2023-05-08"),
+            ("2023-05-08t10:00:00z", "2023-05-08", "2023-05-08"),
+            ("in march of 2023", "2023-03-01", "2023-03-31"),
             ("in sept 2021", "2021-09-01", "2021-09-30"),
             ("trips in may", "2019-05-01", "2019-05-31"),
             ("what happened in 2022", "2022-01-01", "2022-12-31"),
@@ -192,7 +208,13 @@ mod tests {
                 .map(|date| period.fit(date));
             assert_eq!(fits, [0.0, 1.0, 1.0, WEIGHT_IF_LATE, 0.0], "{query}");
         }
-        for query in ["may i help", "port 8080", "the last straw"] {
+        for query in [
+            "may i help",
+            "port 2049",
+            "what does june like",
+            "version 2 may break",
+            "the last straw",
+        ] {
             let period = Period::named(&query.split(' ').collect::<Vec<_>>(), wednesday);
             assert!(period.is_none(), "{query}");
         }

@@ -11,12 +11,16 @@ const B: f32 = 0.5;
 /// Beyond this many times the average, length counts no more against a text: all of it is searchable.
 const LONGEST: f32 = 4.0;
 
+/// A keyword in more memories than this still scores, but rarer ones alone gather the candidates.
+const LONG_LIST: usize = 5000;
+
 pub struct Keyword {
     pub text: String,
     /// Its share of the query.
     pub weight: f32,
     /// It is in so many memories that it says nothing of which is meant.
     pub is_common: bool,
+    frequency: usize,
 }
 
 /// How strongly a memory has each of the keywords that it has, by their positions.
@@ -51,6 +55,7 @@ impl<'a> Keywords<'a> {
         let total: f32 = frequencies.iter().copied().map(idf).sum();
         let keyword = |(text, frequency)| Keyword {
             text,
+            frequency,
             weight: idf(frequency) / total,
             is_common: frequency as f32 > (rows / 5.0).max(20.0),
         };
@@ -93,11 +98,13 @@ impl<'a> Keywords<'a> {
     pub fn best(&self, filter: &Filter<'a>, size: usize) -> Vec<(f32, Place<'a>)> {
         let mut best = Best::new(filter, size);
         let mut scores = Vec::new();
+        let has_rare = self.all.iter().any(|keyword| (1..=LONG_LIST).contains(&keyword.frequency));
+        let gathers = |at: usize| !has_rare || self.all[at].frequency <= LONG_LIST;
         for layer in filter.index.layers() {
             let (rows, lists) = (layer.segment.rows(), self.lists(layer.segment));
             scores.clear();
             scores.resize(if lists.is_empty() { 0 } else { rows.len() }, 0.0);
-            for &(at, list) in lists {
+            for &(at, list) in lists.iter().filter(|(at, _)| gathers(*at)) {
                 for &posting in list {
                     if let Some(row) = rows.get(posting.row()) {
                         scores[posting.row()] += self.all[at].weight * self.strength(posting, row);

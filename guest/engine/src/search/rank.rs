@@ -109,9 +109,11 @@ impl<'a> Transaction<'a> {
         self.admit(&mut pool, self.gather(&query, search), &query, filter);
 
         let threads = Threads::of_best(&pool, filter);
-        let neighbours: Vec<Place> =
-            pool.values().flat_map(|c| threads.around(c.place)).copied().collect();
-        self.admit(&mut pool, neighbours, &query, filter);
+        if search.order != Order::Similarity {
+            let neighbours: Vec<Place> =
+                pool.values().flat_map(|c| threads.around(c.place)).copied().collect();
+            self.admit(&mut pool, neighbours, &query, filter);
+        }
         feed_back(&mut pool, weights.feedback);
         threads.lend_context(&mut pool, &query, weights);
 
@@ -155,8 +157,11 @@ impl<'a> Transaction<'a> {
         let (filter, size) = (search.filter, if search.thorough { 2 * POOL } else { POOL });
         let mut scored = query.keywords.best(filter, size);
         if let Some(vector) = &query.vector {
+            // In an order by cosine, keywords and dates could bring up nothing nearer.
+            let by_cosine = search.order == Order::Similarity;
+            scored.retain(|(_, place)| !by_cosine || place.row.vectors == 0);
             scored.extend(nearest(vector, filter, self.graph.filter(|_| !search.exhaustive), size));
-            if let Some(period) = query.period {
+            if let Some(period) = query.period.filter(|_| !by_cosine) {
                 let mut dated = Best::new(filter, size / 2);
                 let fits = period.test();
                 for place in

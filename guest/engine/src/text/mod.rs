@@ -33,6 +33,20 @@ pub fn terms(folded: &str) -> Vec<String> {
     terms
 }
 
+/// What a query for a word shorter than a text's usual runs would look for: two letters of Thai, or
+/// the first syllable of a Korean word.
+pub fn short_terms(folded: &str) -> Vec<String> {
+    let mut terms = Vec::new();
+    for word in words(folded).filter(|word| !word.is_ascii()) {
+        match word.chars().next().map(script_of) {
+            Some(Script::Abugida) => terms.extend(grams(word, 2)),
+            Some(Script::Hangul) => terms.extend(grams(word, 1).take(1)),
+            _ => {}
+        }
+    }
+    terms
+}
+
 /// The distinct keywords of a folded query.
 pub fn query_terms(folded: &str) -> Vec<String> {
     let distinct: BTreeSet<String> = terms(folded).into_iter().collect();

@@ -70,3 +70,12 @@ fn what_is_stored_after_the_graph_is_found_loose_or_sealed() {
         }
     }
 }
+
+#[test]
+fn a_graph_is_dropped_once_a_scan_is_quicker() {
+    let (_, mut client) = indexed(&mut Rng::with_seed(SEED));
+    let most: Vec<String> = client.all().iter().skip(10).map(id).collect();
+    client.call("forget", json!({"ids": most}));
+    assert_eq!(client.health()["graph_covers"], 0);
+    assert_eq!(client.health()["counts"]["current"], 10);
+}

@@ -302,7 +302,7 @@ fn health(caller: &mut Caller) -> String {
         Err(error) => {
             return format!(
                 "status: degraded | memories: unknown | version: {version}\ncause: {}",
-                error.message
+                caller.redact(error).message
             );
         }
     };
