@@ -18,8 +18,8 @@ use crate::host::Storage;
 use crate::record::Seq;
 use crate::vector::Vector;
 
-const EF_CONSTRUCTION: usize = 40;
-const EF_SEARCH: usize = 256;
+const EF_CONSTRUCTION: usize = 64;
+const EF_SEARCH: usize = 512;
 
 /// What the head says of the graph.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
