@@ -23,7 +23,7 @@ const SENDS: u32 = 3;
 pub struct Tuning {
     pub block_bytes: usize,
     pub loose_segments: usize,
-    /// From this many vectors, a graph search is quicker than a scan.
+    /// From this many vectors a graph is built. Here it is about as quick as a scan.
     pub graph_vectors: u64,
     /// Loading the graph costs several scans, so an instance does this many searches first.
     pub searches_before_graph: u32,

@@ -19,7 +19,11 @@ use crate::record::Seq;
 use crate::vector::Vector;
 
 const EF_CONSTRUCTION: usize = 64;
-const EF_SEARCH: usize = 512;
+
+/// A larger graph needs a wider search to find as much; a small one must stay quicker than a scan.
+fn ef_search(points: usize) -> usize {
+    (points / 128).clamp(128, 512)
+}
 
 /// What the head says of the graph.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -136,7 +140,10 @@ pub fn build(index: &Index, tuning: &Tuning) -> Result<(Coverage, Vec<Vec<u8>>)>
     let probe = Some(Arc::new(Probe { arena, query: None }));
     let points =
         (0..slots.len() as u32).map(|number| Point { number, probe: probe.clone() }).collect();
-    let builder = Builder::default().seed(0).ef_construction(EF_CONSTRUCTION).ef_search(EF_SEARCH);
+    let builder = Builder::default()
+        .seed(0)
+        .ef_construction(EF_CONSTRUCTION)
+        .ef_search(ef_search(slots.len()));
     let stored = Stored { hnsw: builder.build_hnsw(points).0, slots };
 
     let bytes = postcard::to_stdvec(&stored).map_err(Fault::internal)?;
