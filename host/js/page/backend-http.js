@@ -1,7 +1,7 @@
 // The page's memories, on the server that sent the page. It is served as backend.js.
 
 /** @import { Backend, Prompts } from "./backend.js" */
-/** @import { ImportResult } from "../src/shapes.js" */
+/** @import { ImportOptions, ImportResult } from "../src/shapes.js" */
 
 const TOKEN = "memorandum-token";
 /** A few seconds of embedding, so that progress shows. */
@@ -19,7 +19,9 @@ export const place = `Kept by the server at ${location.host}`;
 export async function connect({ askToken }) {
   takeTokenFromLink();
   // Pasting a newer link into this tab changes only the fragment, and loads nothing.
-  addEventListener("hashchange", () => takeTokenFromLink() && location.reload());
+  addEventListener("hashchange", () => {
+    if (takeTokenFromLink()) location.reload();
+  });
   const send = sender(askToken);
   const operation =
     (/** @type {string} */ name) =>
@@ -35,22 +37,7 @@ export async function connect({ askToken }) {
     health: operation("health"),
     overview: operation("overview"),
     export: async () => (await send("export")).text(),
-    async import(source, { onProgress } = {}) {
-      const lines = await readLines(source);
-      /** @type {ImportResult} */
-      const result = { imported: 0, duplicate: 0, skipped: 0, refused: 0, notes: [] };
-      for (const { repeats, start, end } of batches(lines)) {
-        const body = new Blob([...repeats, ...lines.slice(start, end)].map((line) => `${line}\n`));
-        if (end - start === 1 && body.size > REQUEST_BYTES) {
-          result.refused += 1;
-          result.notes.push({ line: end, verdict: "refused", note: "It does not fit in a request of 4 MiB." });
-        } else {
-          addReply(result, await (await send("import", "application/x-ndjson", body)).json(), repeats.length, start);
-        }
-        onProgress?.({ done: end, total: lines.length });
-      }
-      return result;
-    },
+    import: (source, options) => importLines(send, source, options),
   };
 }
 
@@ -80,18 +67,21 @@ function sender(askToken) {
     for (;;) {
       const token = sessionStorage.getItem(TOKEN);
       const headers = { ...(type && { "Content-Type": type }), ...(token && { Authorization: `Bearer ${token}` }) };
-      const response = await fetch(`/v1/${path}`, { method: body ? "POST" : "GET", headers, body, cache: "no-store" }).catch(
-        () => Promise.reject(failure("unavailable", "The server did not answer. Is memorandum still running?")),
-      );
+      const request = { method: body ? "POST" : "GET", headers, body };
+      const response = await fetch(`/v1/${path}`, { ...request, cache: "no-store" }).catch(() => {
+        throw failure("unavailable", "The server did not answer. Is memorandum still running?");
+      });
       if (response.ok) return response;
       if (response.status !== 401) {
         const { error, message } = await response.json().catch(() => ({}));
         throw failure(error ?? "unavailable", message ?? `The server answered with status ${response.status}.`);
       }
+      // A newer token may have been given while this request was on its way.
       if (sessionStorage.getItem(TOKEN) !== token) continue;
-      await (asking ??= askToken(token !== null)
+      asking ??= askToken(token !== null)
         .then((given) => sessionStorage.setItem(TOKEN, given))
-        .finally(() => (asking = undefined)));
+        .finally(() => (asking = undefined));
+      await asking;
     }
   };
 }
@@ -104,12 +94,39 @@ function failure(code, message) {
   return Object.assign(new Error(message), { code });
 }
 
-/** @param {string | Blob} source */
+/**
+ * @param {ReturnType<typeof sender>} send
+ * @param {string | Blob} source
+ * @param {ImportOptions} [options]
+ */
+async function importLines(send, source, { onProgress } = {}) {
+  const lines = await readLines(source);
+  /** @type {ImportResult} */
+  const result = { imported: 0, duplicate: 0, skipped: 0, refused: 0, notes: [] };
+  for (const { repeats, start, end } of batches(lines)) {
+    const body = new Blob([...repeats, ...lines.slice(start, end)].map((line) => `${line}\n`));
+    if (end - start === 1 && body.size > REQUEST_BYTES) {
+      result.refused += 1;
+      result.notes.push({ line: end, verdict: "refused", note: "It does not fit in a request of 4 MiB." });
+    } else {
+      const response = await send("import", "application/x-ndjson", body);
+      addReply(result, await response.json(), repeats.length, start);
+    }
+    onProgress?.({ done: end, total: lines.length });
+  }
+  return result;
+}
+
+/**
+ * Trimmed, as the server trims lines before it counts the identical ones.
+ * @param {string | Blob} source
+ */
 async function readLines(source) {
   const bytes = await new Blob([source]).arrayBuffer();
   try {
     const lines = new TextDecoder("utf-8", { fatal: true }).decode(bytes).split(/\r?\n/);
-    return lines.at(-1) === "" ? lines.slice(0, -1) : lines;
+    if (lines.at(-1) === "") lines.pop();
+    return lines.map((line) => line.trim());
   } catch {
     throw failure("invalid_input", "The file is not UTF-8 text. Nothing was imported.");
   }
@@ -129,7 +146,7 @@ function* batches(lines) {
     const distinct = new Set();
     for (let length = 0; end < lines.length && end - start < BATCH_LINES; end += 1) {
       const line = lines[end];
-      const copies = distinct.has(line) || !line.trim() ? 0 : (sent.get(line) ?? 0);
+      const copies = distinct.has(line) || line === "" ? 0 : (sent.get(line) ?? 0);
       length += (line.length + 1) * (copies + 1);
       if (length > BATCH_LENGTH && end > start) break;
       distinct.add(line);

@@ -45,8 +45,10 @@ export function* batches(lines) {
       batch = [];
       length = 0;
     }
-    const occurrence = seen.get(json) ?? 0;
-    seen.set(json, occurrence + 1);
+    // The space around a line is no part of its id, so lines that differ only in that are alike.
+    const content = json.trim();
+    const occurrence = seen.get(content) ?? 0;
+    seen.set(content, occurrence + 1);
     batch.push({ json, occurrence });
     length += json.length;
   }
