@@ -58,7 +58,8 @@ function timeline({ memory, replaced, replaced_by }, actions) {
   const steps = versions.map((version) => {
     const verb = version.supersedes?.length ? "Corrected" : "Stored";
     const when = element("time", { dateTime: version.recorded_at }, `${verb} ${moment(version.recorded_at)}`);
-    const step = button("step", () => actions.open(version.id), element("span", { className: "facts" }, when, badge(version)), preview(version));
+    const facts = element("span", { className: "facts" }, when, badge(version));
+    const step = button("step", () => actions.open(version.id), facts, preview(version));
     if (version === memory) step.ariaCurrent = "true";
     return element("li", { className: version.status }, step);
   });

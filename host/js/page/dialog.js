@@ -24,7 +24,9 @@ export function runDialog(selector, submit, problem) {
   return new Promise((resolve) => {
     let busy = false;
     // The `close` of an earlier showing can arrive after this one has opened.
-    dialog.onclose = () => dialog.open || busy || resolve(undefined);
+    dialog.onclose = () => {
+      if (!dialog.open && !busy) resolve(undefined);
+    };
     find(`${selector} form`).onsubmit = async (event) => {
       event.preventDefault();
       if (busy) return;

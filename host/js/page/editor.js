@@ -25,7 +25,8 @@ export function addMemory(backend) {
  * @param {Memory} memory
  */
 export function correctMemory(backend, memory) {
-  const changes = prepare("Correct this memory", "New text or dates make a new version. The old one stays in its history.", memory);
+  const note = "New text or dates make a new version. The old one stays in its history.";
+  const changes = prepare("Correct this memory", note, memory);
   return run(async () => {
     const changed = changes();
     if (!FIELDS.some((name) => name in changed)) return { memory };
@@ -54,7 +55,8 @@ function prepare(title, note, memory) {
   never.hidden = !memory?.expires_at;
   if (memory) {
     const { text, key = "", category, scope = "", tags = [] } = memory;
-    for (const [name, value] of Object.entries({ text, key, category, scope, tags: tags.join(", ") })) form[name].value = value;
+    const values = { text, key, category, scope, tags: tags.join(", ") };
+    for (const [name, value] of Object.entries(values)) form[name].value = value;
   }
 
   // Read back from the form, which normalises line ends: an untouched text must not count as new.

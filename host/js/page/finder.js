@@ -18,6 +18,7 @@ export class Finder {
   #cursor;
   /** @type {string | undefined} */
   #selected;
+  /** Counts the searches asked for. Only the last is shown. */
   #wanted = 0;
   #queue = Promise.resolve();
 
@@ -30,7 +31,7 @@ export class Finder {
     this.#onOpen = onOpen;
     this.#form.oninput = () => this.refresh();
     this.#form.onsubmit = (event) => event.preventDefault();
-    this.#more.onclick = () => this.#load(true, 0);
+    this.#more.onclick = () => this.#load({ append: true });
     find("#clear").onclick = () => {
       this.#form.reset();
       this.#form.query.focus();
@@ -39,12 +40,12 @@ export class Finder {
   }
 
   refresh() {
-    return this.#load(false, 0);
+    return this.#load({});
   }
 
   /** Refreshes without losing the reader's place in a long list. */
   reload() {
-    return this.#load(false, this.#list.childElementCount);
+    return this.#load({ atLeast: this.#list.childElementCount });
   }
 
   /** @param {string[]} names */
@@ -77,14 +78,13 @@ export class Finder {
   /**
    * One search runs at a time, and those that typing overtakes are dropped: no delay to tune, and
    * no backlog on a slow device.
-   * @param {boolean} append
-   * @param {number} atLeast
+   * @param {{ append?: boolean, atLeast?: number }} extent
    */
-  #load(append, atLeast) {
+  #load({ append = false, atLeast = 0 }) {
     const turn = (this.#wanted += 1);
     this.#list.ariaBusy = "true";
     if (!append) this.#cursor = undefined;
-    return (this.#queue = this.#queue.then(async () => {
+    this.#queue = this.#queue.then(async () => {
       if (turn !== this.#wanted) return;
       const search = this.#read();
       const cursor = this.#cursor;
@@ -95,7 +95,8 @@ export class Finder {
         if (turn === this.#wanted) this.#showFailure(error);
       }
       if (turn === this.#wanted) this.#list.ariaBusy = "false";
-    }));
+    });
+    return this.#queue;
   }
 
   #read() {
@@ -123,7 +124,7 @@ export class Finder {
     do {
       const page = await this.#backend.recent({ limit: PAGE, cursor, containing: query || undefined, ...filters });
       results.push(...page.results);
-      cursor = page.cursor ?? undefined;
+      cursor = page.cursor;
     } while (cursor && results.length < atLeast);
     return { results, cursor };
   }

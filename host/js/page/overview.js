@@ -4,7 +4,14 @@ import { counted, STATUS } from "./wording.js";
 
 /** @import { Group, Health, Overview, Status } from "../src/shapes.js" */
 
-const SHORTCUTS = { "/": "Search", "↑ ↓": "Move through the list", N: "Add a memory", C: "Correct", Del: "Forget", Esc: "Close" };
+const SHORTCUTS = {
+  "/": "Search",
+  "↑ ↓": "Move through the list",
+  N: "Add a memory",
+  C: "Correct",
+  Del: "Forget",
+  Esc: "Close",
+};
 
 /**
  * @param {Overview} overview
@@ -26,7 +33,10 @@ export function drawOverview({ current, scopes, categories }, { counts }, filter
     element(
       "dl",
       { className: "shortcuts" },
-      ...Object.entries(SHORTCUTS).flatMap(([key, does]) => [element("dt", {}, element("kbd", {}, key)), element("dd", {}, does)]),
+      ...Object.entries(SHORTCUTS).flatMap(([key, does]) => [
+        element("dt", {}, element("kbd", {}, key)),
+        element("dd", {}, does),
+      ]),
     ),
   );
   fill(find("#categories"), ...categories.map(({ name }) => new Option(name)));
@@ -46,7 +56,7 @@ function groups(title, members, label) {
       {},
       label(name),
       element("span", { className: "count" }, count.toLocaleString()),
-      keys?.length > 0 && element("span", { className: "keys" }, keys.join(" · ")),
+      keys.length > 0 && element("span", { className: "keys" }, keys.join(" · ")),
     ),
   );
   return [element("h3", {}, title), element("ul", { className: "groups" }, ...rows)];

@@ -33,11 +33,9 @@ export async function importFile(backend, file) {
     title.textContent = `Imported ${counted(imported, "memory", "memories")}`;
     const rest = Object.entries({ "already here": duplicate, skipped, refused }).filter(([, count]) => count > 0);
     status.textContent = rest.map(([fate, count]) => `${count.toLocaleString()} ${fate}`).join(", ");
-    fill(
-      list,
-      ...notes.slice(0, NOTES_SHOWN).map(({ line, verdict, note }) => element("li", {}, `Line ${line}, ${verdict}: ${note}`)),
-      notes.length > NOTES_SHOWN && element("li", {}, `…and ${(notes.length - NOTES_SHOWN).toLocaleString()} more`),
-    );
+    const shown = notes.slice(0, NOTES_SHOWN).map(({ line, verdict, note }) => `Line ${line}, ${verdict}: ${note}`);
+    if (notes.length > NOTES_SHOWN) shown.push(`…and ${(notes.length - NOTES_SHOWN).toLocaleString()} more`);
+    fill(list, ...shown.map((text) => element("li", {}, text)));
   } catch (error) {
     title.textContent = "The import stopped";
     status.textContent = sentence(error);

@@ -34,7 +34,9 @@ export class Workspace {
     this.#finder = new Finder(backend, (id) => this.#open(id));
     this.#otherTabs.onmessage = () => this.refresh();
     // An assistant may have written to the store while the person was elsewhere.
-    document.onvisibilitychange = () => document.hidden || this.refresh();
+    document.onvisibilitychange = () => {
+      if (!document.hidden) this.refresh();
+    };
 
     const picker = find("#import-file", HTMLInputElement);
     find("#add").onclick = () => this.#add();
@@ -65,8 +67,10 @@ export class Workspace {
       const [overview, health] = await Promise.all([this.#backend.overview(), this.#backend.health()]);
       this.#finder.offerCategories(overview.categories.map(({ name }) => name));
       drawOverview(overview, health, (values) => this.#finder.filter(values));
-      const damaged = health.dead_letter && `${counted(health.dead_letter, "damaged record is", "damaged records are")} set aside.`;
-      problem = health.cause || damaged;
+      problem = health.cause;
+      if (!problem && health.dead_letter) {
+        problem = `${counted(health.dead_letter, "damaged record is", "damaged records are")} set aside.`;
+      }
     } catch (error) {
       problem = sentence(error);
     }
@@ -80,7 +84,8 @@ export class Workspace {
       const chain = await this.#backend.get({ id: shown.memory.id });
       if (turn === this.#turn && JSON.stringify(chain) !== JSON.stringify(shown)) this.#show(chain, []);
     } catch (error) {
-      if (turn === this.#turn && Reflect.get(Object(error), "code") === "not_found") this.#close();
+      const isGone = error instanceof Error && "code" in error && error.code === "not_found";
+      if (turn === this.#turn && isGone) this.#close();
     }
   }
 

@@ -22,6 +22,7 @@ async function buildPackage() {
 }
 
 async function buildSite() {
+  // Types, the server's back end, and what only Node loads: src/node and the files component.
   const unused = /(\.d\.ts|backend-http\.js|[\\/](node|interfaces|files\.[\w.]+))$/;
   const options = { recursive: true, filter: (/** @type {string} */ path) => !unused.test(path) };
   await rm(site, { recursive: true, force: true });

@@ -93,8 +93,10 @@ export function answerCalls(open, send) {
   return ({ name, request }) => {
     queue = queue.then(async () => {
       try {
+        let reply;
         if (name === "open") run = await open(request);
-        send({ reply: name === "open" ? undefined : await run(name, request) });
+        else reply = await run(name, request);
+        send({ reply });
       } catch (error) {
         send({ code: error instanceof MemorandumError ? error.code : "unavailable", message: messageOf(error) });
       }

@@ -1,12 +1,12 @@
 import { readArguments } from "./arguments.js";
-import { MemorandumError, messageOf } from "./error.js";
-import { batches, readLines } from "./lines.js";
+import { messageOf } from "./error.js";
 import { results } from "./results.js";
+import { exportLines, importLines } from "./transfer.js";
 
 /** @import { Channel } from "./channel.js" */
 /** @import * as Shapes from "./shapes.js" */
 
-/** An open store of memories. Every method rejects with a {@link MemorandumError}. */
+/** An open store of memories. Every method rejects with a `MemorandumError`. */
 export class Store {
   #channel;
   /** @type {Set<Promise<unknown>>} */
@@ -131,25 +131,7 @@ export class Store {
    * @returns {Promise<Shapes.ImportResult>}
    */
   import(source, options) {
-    return this.#track(this.#import(source, options));
-  }
-
-  /** @type {Store["import"]} */
-  async #import(source, options) {
-    const { dryRun, onProgress } = readArguments("import", options);
-    const lines = await readLines(source);
-    /** @type {Shapes.ImportResult} */
-    const result = { imported: 0, duplicate: 0, skipped: 0, refused: 0, notes: [] };
-    let line = 0;
-    for (const batch of batches(lines)) {
-      for (const { verdict, note } of await this.#importBatch(batch, dryRun)) {
-        line += 1;
-        result[verdict] += 1;
-        if (note) result.notes.push({ line, verdict, note });
-      }
-      onProgress?.({ done: line, total: lines.length });
-    }
-    return result;
+    return this.#track(importLines(this.#channel, this.#within, source, options));
   }
 
   /**
@@ -158,28 +140,7 @@ export class Store {
    * @returns {Promise<string>}
    */
   export(options) {
-    return this.#track(this.#export(options));
-  }
-
-  /** @type {Store["export"]} */
-  async #export(options) {
-    const { onDamaged } = readArguments("export", options);
-    let text = "";
-    let damaged = 0;
-    /** @type {string | undefined} */
-    let cursor;
-    do {
-      const page = await this.#channel.call("exportLines", { cursor, within: this.#within });
-      for (const line of page.lines) text += `${line}\n`;
-      damaged += page.damaged;
-      cursor = page.cursor;
-    } while (cursor !== undefined);
-    if (damaged > 0) {
-      const message = `${damaged} records are damaged. Pass onDamaged to export the others.`;
-      if (!onDamaged) throw new MemorandumError("unavailable", message);
-      onDamaged(damaged);
-    }
-    return text;
+    return this.#track(exportLines(this.#channel, this.#within, options));
   }
 
   /**
@@ -209,22 +170,5 @@ export class Store {
   async #run(operation, given) {
     const request = { ...readArguments(operation, given), within: this.#within };
     return results[operation](await this.#channel.call(operation, request), request);
-  }
-
-  /**
-   * @param {object[]} lines
-   * @param {boolean | undefined} dryRun
-   * @returns {Promise<{ verdict: Shapes.Verdict, note?: string }[]>}
-   */
-  async #importBatch(lines, dryRun) {
-    try {
-      return await this.#channel.call("importLines", { lines, dryRun, within: this.#within });
-    } catch (error) {
-      // One line that no request can hold must not stop the rest of the file.
-      if (lines.length === 1 && error instanceof MemorandumError && error.code === "too_large") {
-        return [{ verdict: "refused", note: error.message }];
-      }
-      throw error;
-    }
   }
 }

@@ -44,7 +44,8 @@ export function crc32(bytes) {
 export const encode = (value) => new TextEncoder().encode(JSON.stringify(value));
 /** @param {Uint8Array} bytes */
 const decode = (bytes) => JSON.parse(new TextDecoder().decode(bytes));
-const damaged = () => new Error("the store's file is damaged, and was left as it is; import an export into a new store");
+const damaged = () =>
+  new Error("the store's file is damaged, and was left as it is; import an export into a new store");
 
 /**
  * @param {File} file

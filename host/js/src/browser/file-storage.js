@@ -102,10 +102,14 @@ export class FileStorage {
   #apply(root, { next, puts, deletes, erase }) {
     const file = this.#file;
     const { space } = this.#index;
-    if (root === EMPTY_ROOT) writeRoot(file, root);
-    // A writer that died before its flush leaves a root that is visible but not yet durable. What
-    // that root freed must not be overwritten while the one before it could still come back.
-    else file.flush();
+    if (root === EMPTY_ROOT) {
+      // A file that has grown must have a valid root, or `readRoot` takes it for damaged.
+      writeRoot(file, root);
+    } else {
+      // A writer that died before its flush leaves a root that is visible but not yet durable. What
+      // that root freed must not be overwritten while the one before it could still come back.
+      file.flush();
+    }
 
     const placed = puts.map(({ key, value }) => ({ key, value, ...space.take(value.length) }));
     const table = this.#index.tableFor(
@@ -138,7 +142,8 @@ export class FileStorage {
       this.#file.truncate(top + RESERVE + GROWTH);
     } catch (error) {
       const free = gaps.reduce((sum, gap) => sum + gap.length, size - top);
-      if (!isQuotaError(error) || top > size || free < spare) throw error;
+      const fitsAnyway = top <= size && free >= spare;
+      if (!isQuotaError(error) || !fitsAnyway) throw error;
     }
   }
 

@@ -73,8 +73,8 @@ export class SharedFile {
       } catch (error) {
         const { name, message } = /** @type {DOMException} */ (error);
         // NotFoundError: the site's data was cleared while this tab was open.
-        const passing = ["NoModificationAllowedError", "InvalidStateError", "NotFoundError"].includes(name);
-        if (!passing || attempt === RETRIES) {
+        const mayPass = ["NoModificationAllowedError", "InvalidStateError", "NotFoundError"].includes(name);
+        if (!mayPass || attempt === RETRIES) {
           throw new Error(`The browser would not open the store's file (${name}: ${message})`, { cause: error });
         }
         this.#file = undefined;
