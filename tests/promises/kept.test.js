@@ -1,0 +1,9 @@
+// The product's interfaces are those of the snapshots.
+import { test } from "node:test";
+
+import { check } from "./snapshots.js";
+import { SURFACES } from "./surfaces/index.js";
+
+for (const [surface, describe] of Object.entries(SURFACES)) {
+  test(`${surface} is as promised`, async (t) => check(surface, await describe(t)));
+}

@@ -1,0 +1,18 @@
+// Records the interfaces of wit/, host/js and dist/memorandum as promised. It refuses a breaking change.
+// Usage: node tests/promises/record.js
+import { record } from "./snapshots.js";
+import { SURFACES } from "./surfaces/index.js";
+
+const endings = [];
+try {
+  const descriptions = {};
+  for (const [surface, describe] of Object.entries(SURFACES)) {
+    descriptions[surface] = await describe({ after: (ending) => endings.push(ending) });
+  }
+  console.log(record(descriptions).join("\n") || "Nothing has changed.");
+} catch (error) {
+  console.error(`${error.message}\nNothing was recorded.`);
+  process.exitCode = 1;
+} finally {
+  for (const ending of endings) await ending();
+}
