@@ -9,9 +9,39 @@ export const range = (length) => Array.from({ length }, (_, n) => n);
 export const texts = (memories) => memories.map(({ text }) => text);
 export const ids = (memories) => memories.map(({ id }) => id);
 export const jsonLines = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
+export const notes = (count, start = "Note") => range(count).map((n) => `${start} ${n}`);
+
+/** The memories of an export, which also has the bare ids of what was forgotten. */
+export const memoriesIn = (exported) =>
+  exported
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line))
+    .filter(({ text }) => text !== undefined);
+export const memoriesOf = (box) => memoriesIn(box.run("export"));
+
+/** Takes the reply of a `maintain` that verified. */
+export function assertClean({ verified, repaired, dead_letter }, records) {
+  assert.deepEqual({ verified, repaired, dead_letter }, { verified: records, repaired: 0, dead_letter: 0 });
+}
+export const assertSound = (box, records) => assertClean(box.json("maintain", "--verify"), records);
+
+/** Memories that were stored under one key each replace the one before, and nothing else. */
+export function assertChained(chain) {
+  chain.forEach(({ supersedes = [], superseded_by = [] }, n) => {
+    assert.deepEqual(supersedes, n ? [chain[n - 1].id] : []);
+    assert.deepEqual(superseded_by, ids(chain.slice(n + 1, n + 2)));
+  });
+}
 
 /** A text of that many bytes which is quick to embed, as the model takes an endless word for one token. */
 export const bulky = (start, bytes) => `${start} `.padEnd(bytes, "o");
+
+/**
+ * Rows enough for a graph, with some to spare. A batch embeds each text once, but many more copies than these would
+ * slow the graph's build.
+ */
+export const crowd = () => range(10_050).map((n) => ({ text: String(n >> 3) }));
 
 /** Imports rows, or bare texts. */
 export function fill(box, rows, ...words) {
@@ -21,11 +51,16 @@ export function fill(box, rows, ...words) {
   return JSON.parse(stdout);
 }
 
+/** The contents of the database, its log and the log's index. */
+export function filesOf(box) {
+  const names = readdirSync(box.folder).filter((name) => name.startsWith("store.db"));
+  assert.ok(names.includes("store.db"));
+  return names.map((name) => readFileSync(box.path(name)));
+}
+
 /** Those of the words that are in the bytes of the store's files, in either case. */
 export function traces(box, ...words) {
-  const files = readdirSync(box.folder).filter((name) => name.startsWith("store.db"));
-  assert.ok(files.includes("store.db"));
-  const bytes = files.map((name) => readFileSync(box.path(name), "latin1").toLowerCase());
+  const bytes = filesOf(box).map((file) => file.toString("latin1").toLowerCase());
   return words.filter((word) => bytes.some((file) => file.includes(word.toLowerCase())));
 }
 

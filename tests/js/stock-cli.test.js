@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { readdirSync, watch } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { open } from "../../host/js/src/node/open.js";
 import { invoke, openStock } from "./hosts/stock.js";
@@ -50,45 +48,4 @@ test("racing writers leave one holder of a key", async () => {
   const memory = openStock();
   await Promise.all([1, 2, 3, 4, 5, 6].map((desk) => memory.store({ text: `My desk is ${desk}`, key: "desk" })));
   assert.deepEqual((await memory.health()).counts, { current: 1, superseded: 5, expired: 0, not_yet_valid: 0 });
-});
-
-/** Kills a run once it has made this many changes to the folder. Tells whether it was acknowledged. */
-async function killAfter(changes, folder, expression) {
-  const inner = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory());
-  const watchers = [folder, ...inner.map(({ name }) => join(folder, name))].map((path) =>
-    watch(path, () => (changes -= 1) === 0 && run.child.kill("SIGKILL")),
-  );
-  const run = invoke(folder, expression);
-  try {
-    assert.match((await run).stdout, /^ok/);
-    return true;
-  } catch (error) {
-    if (error.signal !== "SIGKILL") throw error;
-    return false;
-  } finally {
-    for (const watcher of watchers) watcher.close();
-  }
-}
-
-test("runs killed in mid-write lose nothing acknowledged, and leave nothing forgotten", async () => {
-  const folder = scratch();
-  const memory = openStock(folder);
-  const acknowledged = ["the first note"];
-  await memory.store({ text: acknowledged[0] });
-  let kills = 0;
-  for (let round = 0; round < 12; round += 1) {
-    const text = `note ${round}`;
-    if (await killAfter(1 + (round % 4), folder, `store({text: "${text}"})`)) acknowledged.push(text);
-    else kills += 1;
-
-    const secret = `locker zq${round}x`;
-    const { id } = (await memory.store({ text: secret })).memory;
-    if (!(await killAfter(1 + round, folder, `forget({ids: ["${id}"]})`))) kills += 1;
-    const found = await texts(memory);
-    assert.deepEqual(acknowledged.filter((text) => !found.includes(text)), []);
-    assert.equal(holds(folder, secret), found.includes(secret), `round ${round}`);
-  }
-  assert.ok(kills > 0);
-  const { repaired, dead_letter } = await memory.maintain({ verify: true });
-  assert.deepEqual([repaired, dead_letter], [0, 0]);
 });

@@ -31,20 +31,21 @@ function precompile() {
   return path;
 }
 
-/** A promise of the output, with the process as its `child`. */
-export function invoke(folder, expression) {
+/** A promise of the output, with the process as its `child`. `launcher` is a command to run it under. */
+export function invoke(folder, expression, launcher = []) {
   compiled ??= precompile();
   const access = folder ? ["--dir", `${folder}::/data`] : [];
   const flags = ["run", "--allow-precompiled", ...access, "--invoke", expression, compiled];
-  return promisify(execFile)(onPath("wasmtime"), flags, { maxBuffer: 2 ** 28 });
+  const [program, ...words] = [...launcher, onPath("wasmtime"), ...flags];
+  return promisify(execFile)(program, words, { maxBuffer: 2 ** 28 });
 }
 
 /** The package's own translation to and from JSON, over processes instead of a worker. */
-export function openStock(folder = scratch()) {
+export function openStock(folder = scratch(), launcher = []) {
   async function call(name, request) {
     if (name === "size") return undefined;
     const argument = name === "health" ? "" : toWave(request);
-    const { stdout } = await invoke(folder, `${name.replace(/[A-Z]/g, "-$&").toLowerCase()}(${argument})`);
+    const { stdout } = await invoke(folder, `${name.replace(/[A-Z]/g, "-$&").toLowerCase()}(${argument})`, launcher);
     const { ok, err } = fromWave(stdout);
     if (err) throw new MemorandumError(err.code.replaceAll("-", "_"), err.message);
     return ok;
