@@ -70,6 +70,38 @@ test("an erasing commit that dies at any step is whole or absent, and the next r
   assert.equal(outcomes.size, 3);
 });
 
+test("a disk that fills at any step of an erasing commit says so, and the same instance goes on once there is room", async () => {
+  const full = Object.assign(new Error("no space left on device"), { code: "ENOSPC", syscall: "write" });
+  const outcomes = new Set();
+  for (let steps = 0; !outcomes.has("acknowledged"); steps += 1) {
+    const folder = scratch();
+    const { storage, release } = await folderStorage(folder);
+    const keys = () => storage.scan("", undefined, 10).entries.map(({ key }) => key).join();
+    commit(storage, { secret: "zq81x", kept: "1" });
+    let left = steps;
+    const fill = (name) => {
+      if (!/unlink|rmdir/.test(name) && left-- <= 0) throw full;
+    };
+    try {
+      watching(fill, () => commit(storage, { added: "2" }, ["secret"], true));
+      assert.ok(!holds(folder, "zq81x"), `after ${steps} steps`);
+      outcomes.add("acknowledged");
+    } catch (error) {
+      if (error.payload?.tag !== "unavailable") throw error;
+      assert.match(error.payload.val, /the disk is full/);
+    }
+
+    const whileFull = watching(fill, keys);
+    assert.match(whileFull, /^(added,kept|kept,secret)$/, `after ${steps} steps`);
+    assert.equal(keys(), whileFull);
+    assert.equal(holds(folder, "zq81x"), whileFull.includes("secret"), `after ${steps} steps`);
+    outcomes.add(whileFull);
+    commit(storage, { later: "3" });
+    release();
+  }
+  assert.equal(outcomes.size, 3);
+});
+
 test("the folder follows what it holds, not how often it was written", async () => {
   const folder = scratch();
   const { storage } = await folderStorage(folder);
