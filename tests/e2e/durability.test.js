@@ -1,33 +1,38 @@
-// Nothing acknowledged is lost, and nothing forgotten remains.
+// The binary is killed while it writes: nothing acknowledged is lost, and nothing forgotten remains.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { copyFileSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { bulky, fill, ids, jsonLines, range, texts, traces, until } from "./evidence.js";
-import { BINARY, scratch } from "./product.js";
+import { dice } from "../js/rig/failing-disk.js";
+import {
+  assertChained,
+  assertSound,
+  fill,
+  ids,
+  jsonLines,
+  memoriesOf,
+  notes,
+  range,
+  texts,
+  traces,
+  until,
+} from "./evidence.js";
+import { scratch } from "./product.js";
 import { greeted, outcomeOf } from "./wire.js";
 
 const KILLS = { stores: 70, forgets: 50, imports: 40, maintenance: 40 };
 /** More than the engine leaves loose, so that the first are sealed in a block. */
 const SEALED = 200;
 
-const notes = (count, start = "Note") => range(count).map((n) => `${start} ${n}`);
-/** An export also has the bare ids of what was forgotten. */
-const memoriesOf = (box) => box.exported().filter(({ text }) => text !== undefined);
-
-function assertSound(box, records) {
-  const { verified, repaired, dead_letter } = box.json("maintain", "--verify");
-  assert.deepEqual({ verified, repaired, dead_letter }, { verified: records, repaired: 0, dead_letter: 0 });
-}
+const roll = dice(1);
 
 /** Sends the calls at once and kills the server among them. Gives the replies, `undefined` where none came. */
 async function killAmong(box, calls) {
   const server = await greeted(box.start(["mcp"]));
   const replies = calls.map((call) => server.call(...call));
   await replies[0];
-  await sleep(Math.random() * 15);
+  await sleep(roll(16));
   assert.equal(await server.kill(), "SIGKILL");
   return Promise.all(replies);
 }
@@ -45,7 +50,7 @@ async function killRepeatedly(box, words, kills, check) {
     for (const ending of ["-wal", "-shm"]) rmSync(box.path(`store.db${ending}`), { force: true });
     copyFileSync(box.path("before.db"), box.path("store.db"));
     const child = box.start(words);
-    const timer = setTimeout(() => child.kill("SIGKILL"), delay * (0.8 + 0.4 * Math.random()));
+    const timer = setTimeout(() => child.kill("SIGKILL"), delay * (0.8 + roll(400) / 1000));
     const { status, signal, stderr } = await outcomeOf(child);
     clearTimeout(timer);
     if (signal === "SIGKILL") {
@@ -71,12 +76,7 @@ test("a kill during stores loses none that was acknowledged, and halves none", a
   assert.ok(unanswered > 0);
   const kept = new Map(memoriesOf(box).map((memory) => [memory.id, memory]));
   for (const { id, text } of acknowledged) assert.equal(kept.get(id)?.text, text);
-  for (const chain of range(4).map((n) => [...kept.values()].filter(({ key }) => key === `slot ${n}`))) {
-    chain.forEach(({ supersedes = [], superseded_by = [] }, n) => {
-      assert.deepEqual(supersedes, n ? [chain[n - 1].id] : []);
-      assert.deepEqual(superseded_by, ids(chain.slice(n + 1, n + 2)));
-    });
-  }
+  for (const n of range(4)) assertChained([...kept.values()].filter(({ key }) => key === `slot ${n}`));
   assertSound(box, kept.size);
   t.diagnostic(`${acknowledged.length} acknowledged, ${kept.size - acknowledged.length} applied without a reply`);
 });
@@ -154,72 +154,4 @@ test("a kill during maintenance loses nothing, and the next run finishes the era
     return erased < 2 * lasting.length;
   });
   t.diagnostic(`killed with ${[...remainders].join(", ")} left to erase`);
-});
-
-const PRIVATE = {
-  text: "The quokkaberry allergy was confirmed by doctor Vexlorn",
-  key: "xylarium diagnosis",
-  scope: "brindlewick",
-  category: "plovermoss",
-  tags: ["juniperquill"],
-  source: "thornquist",
-  thread: "marrowglen",
-  metadata: { ward: "zq81x" },
-};
-/** Their starts, so that a stemmed form is found too. */
-const RARE = ["quokkaber", "vexlorn", "xylari", "brindlew", "ploverm", "juniperq", "thornq", "marrowg", "zq81x"];
-
-test("a forgotten memory leaves the files, though sealed in a block and held open by another process", async (t) => {
-  const box = scratch(t);
-  const { call } = await box.mcp();
-  const { memory } = await call("memory_store", PRIVATE);
-  await call("memory_correct", { id: memory.id, text: "Doctor Vexlorn ruled out the quokkaberry allergy" });
-  fill(box, notes(SEALED));
-  assert.match((await call("memory_recall", { query: "quokkaberry" })).results[0].text, /quokkaberry/);
-  assert.deepEqual(traces(box, ...RARE), RARE);
-
-  assert.equal(box.json("forget", "--key", PRIVATE.key).deleted_ids.length, 2);
-  assert.deepEqual(traces(box, ...RARE), []);
-
-  // The server had it in memory, and must not write it back.
-  assert.deepEqual((await call("memory_recent", { containing: "quokkaberry" })).results, []);
-  await call("memory_store", { text: "I like tea" });
-  assert.deepEqual(traces(box, ...RARE), []);
-  assertSound(box, SEALED + 1);
-});
-
-test("a running server erases what expires, without being called", async (t) => {
-  const box = scratch(t);
-  const { call, refused } = await box.mcp();
-  const { memory } = await call("memory_store", PRIVATE);
-  fill(box, notes(SEALED));
-  assert.deepEqual(traces(box, ...RARE), RARE);
-  await call("memory_correct", { id: memory.id, ttl_seconds: 1 });
-
-  await until("the server erases it", () => traces(box, ...RARE).length === 0);
-  assert.equal((await refused("memory_get", { id: memory.id })).error, "not_found");
-  assertSound(box, SEALED);
-});
-
-test("a full disk fails the write clearly, and loses nothing", async (t) => {
-  const box = scratch(t);
-  const acknowledged = [box.json("store", "I like tea").memory];
-  // With the signal ignored, a write past the limit fails as it would on a full disk.
-  const limited = `trap "" XFSZ; ulimit -f 1024; exec "$0" mcp`;
-  const child = spawn("sh", ["-c", limited, BINARY], { cwd: box.folder, env: box.env });
-  t.after(() => child.kill("SIGKILL"));
-  const server = await greeted(child);
-
-  let reply;
-  while ((reply = await server.call("memory_store", { text: bulky(`Report ${acknowledged.length}`, 60_000) })).memory) {
-    assert.ok(acknowledged.push(reply.memory) < 100, "the limit was never reached");
-  }
-  assert.equal(reply.error, "unavailable");
-  assert.match(reply.message, /disk/);
-  assert.equal((await server.call("memory_recall", { query: "tea" })).results[0].text, "I like tea");
-  await server.kill();
-
-  assert.deepEqual(ids(memoriesOf(box)), ids(acknowledged));
-  assert.equal(box.json("store", "There is room again").outcome, "stored");
-  assertSound(box, acknowledged.length + 1);
 });
