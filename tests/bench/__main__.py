@@ -16,12 +16,13 @@ from . import (
     peer,
     report,
     retrieval,
+    scaling,
     server,
 )
 from .memorandum import Memorandum
 from .stdio import UNTIMED_QUERIES
 
-SECTIONS = ("peer", "embedding", "growth", "server", "hosts")
+SECTIONS = ("peer", "embedding", "growth", "scaling", "server", "hosts")
 BUILT_BINARY = Path(__file__).resolve().parents[2] / "dist" / "memorandum"
 
 
@@ -53,6 +54,8 @@ def benchmark(arguments: list[str]) -> None:
     if "growth" in options.only:
         peer_launch = peer_launch or peer.launch(workload)
         growth.run(binary, workload, options.sizes, peer_launch, rebuild=options.rebuild)
+    if "scaling" in options.only:
+        scaling.run(binary, workload)
     if "server" in options.only:
         server.run(binary, workload, options.namespaces)
     if "hosts" in options.only:
