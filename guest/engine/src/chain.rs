@@ -25,8 +25,8 @@ impl Direction {
 }
 
 /// When a successor replaces its predecessors, unless it is itself gone by then.
-pub fn effect(life: &Life) -> Option<Instant> {
-    let start = life.start();
+pub fn effect(life: &Life, now: Instant) -> Option<Instant> {
+    let start = life.start(now);
     (life.is_kept(start) && life.superseded_at.is_none_or(|end| end >= start)).then_some(start)
 }
 
@@ -74,13 +74,13 @@ impl Transaction<'_> {
     /// The unsuperseded memories that hold `record`'s key at some time when it does, and that it
     /// is not linked to.
     pub fn rivals(&mut self, record: &Record) -> Result<Vec<Record>> {
-        let Some(key) = &record.key else { return Ok(Vec::new()) };
-        let mut holders = self.find(Term::open_key(key))?;
+        let Some(term) = Term::open_key(record) else { return Ok(Vec::new()) };
+        let (now, tenure) = (self.now, record.life.tenure());
+        let mut holders = self
+            .find_where(term, |life| !life.is_superseded(now) && life.tenure().overlaps(tenure))?;
         holders.retain(|holder| {
             holder.id != record.id
                 && (&holder.key, &holder.scope) == (&record.key, &record.scope)
-                && !holder.life.is_superseded(self.now)
-                && holder.life.window.overlaps(record.life.window)
                 && !record.is_linked_to(holder)
         });
         Ok(holders)
@@ -98,7 +98,7 @@ impl Transaction<'_> {
                     rival.id
                 )));
             }
-            let preempts = record.life.start() <= rival.life.start();
+            let preempts = record.life.start(self.now) <= rival.life.start(self.now);
             self.supersede(rival.seq, new, preempts)?;
         }
         Ok(!rivals.is_empty())
@@ -121,6 +121,7 @@ impl Transaction<'_> {
     /// Changes the successors of `id`, and so when it is superseded, unless that has happened.
     fn relink(&mut self, id: Id, remove: Option<Id>, successors: &[Id]) -> Result<()> {
         let Some(mut record) = self.by_id(id)? else { return Ok(()) };
+        let planned_end = record.life.superseded_at;
         record.superseded_by.retain(|&other| Some(other) != remove);
         for &successor in successors.iter().filter(|&&successor| successor != id) {
             add(&mut record.superseded_by, successor);
@@ -133,18 +134,24 @@ impl Transaction<'_> {
         if !record.life.is_superseded(self.now) {
             record.life.superseded_at = None;
             for successor in record.superseded_by.clone() {
-                let at = self.by_id(successor)?.and_then(|successor| effect(&successor.life));
+                let at =
+                    self.by_id(successor)?.and_then(|successor| effect(&successor.life, self.now));
                 end_by(&mut record.life, at.map(|at| at.max(self.now)), self.now);
             }
         }
         end_by(&mut record.life, None, self.now);
+        // Staying longer, it may run into a later holder of its key, which then succeeds it.
+        let stays_longer =
+            planned_end.is_some_and(|end| record.life.superseded_at.is_none_or(|new| new > end));
+        let rivals = if stays_longer { self.rivals(&record)? } else { Vec::new() };
         self.put(record);
-        Ok(())
+        let rivals: Vec<Id> = rivals.iter().map(|rival| rival.id).collect();
+        if rivals.is_empty() { Ok(()) } else { self.relink(id, None, &rivals) }
     }
 
     /// For when an edit has changed whether `record` will take effect.
     pub fn retime_predecessors(&mut self, record: &Record) -> Result<()> {
-        if record.life.start() <= self.now {
+        if record.life.start(self.now) <= self.now {
             return Ok(());
         }
         record.supersedes.iter().try_for_each(|&id| self.relink(id, None, &[]))
@@ -163,7 +170,7 @@ impl Transaction<'_> {
             });
             return waiting.iter().try_for_each(|other| self.relink(other.id, Some(id), &[]));
         };
-        let took_effect = effect(&record.life).is_some_and(|at| at <= self.now);
+        let took_effect = effect(&record.life, self.now).is_some_and(|at| at <= self.now);
         for &predecessor in &record.supersedes {
             let mut successors = record.superseded_by.clone();
             let is_replaced =

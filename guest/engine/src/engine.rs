@@ -3,14 +3,15 @@
 use memorandum_bindings::storage::{Change, Failure};
 use memorandum_bindings::types::Error;
 
+use crate::changes::Changes;
+use crate::embeddings::Embeddings;
 use crate::fault::{Fault, Result};
 use crate::host::Host;
 use crate::index::graph::Graph;
 use crate::index::{Index, read_head};
 use crate::instant::Instant;
 use crate::search::Weights;
-use crate::transaction::{Changes, Transaction};
-use crate::vector::Embeddings;
+use crate::transaction::Transaction;
 use crate::{screen, text};
 
 /// Each lost race is another writer's progress, so this is reached only under a flood.
@@ -69,14 +70,15 @@ impl Engine {
     /// A public operation.
     pub(crate) fn call<T>(
         &mut self,
-        operation: impl FnMut(&mut Transaction) -> Result<T>,
+        mut operation: impl FnMut(&mut Transaction) -> Result<T>,
     ) -> std::result::Result<T, Error> {
-        let result = self.retry(Self::catch_up).and_then(|()| {
+        let result = self.retry(|engine| {
+            engine.catch_up()?;
             // A store that cannot be written can still be read, and a write will meet the failure itself.
-            if self.has_chores() {
-                self.transact(|transaction| transaction.do_chores()).ok();
+            if engine.has_chores() {
+                engine.transact(|transaction| transaction.do_chores()).ok();
             }
-            self.transact(operation)
+            engine.attempt(&mut operation)
         });
         self.embeddings = Embeddings::default();
         Ok(result?)
@@ -149,23 +151,28 @@ impl Engine {
         &mut self,
         mut operation: impl FnMut(&mut Transaction) -> Result<T>,
     ) -> Result<T> {
-        self.retry(|engine| {
-            loop {
-                engine.catch_up()?;
-                let now = engine.now();
-                let Self { host, tuning, index, embeddings, graph, .. } = engine;
-                let mut transaction =
-                    Transaction::new(host, tuning, index, graph.as_ref(), embeddings, now);
-                let result = operation(&mut transaction);
-                let (changes, damaged) = transaction.finish();
-                if damaged.is_empty() {
-                    return result.and_then(|reply| engine.commit(changes).map(|()| reply));
-                }
-                // Run again without them, so that they take no other memory's place.
-                damaged.into_iter().for_each(|seq| engine.index.set_aside(seq));
-                engine.commit(Changes::of_repairs()).ok();
+        self.retry(|engine| engine.catch_up().and_then(|()| engine.attempt(&mut operation)))
+    }
+
+    /// Runs the operation on the index as it stands, and commits what it wrote.
+    fn attempt<T>(
+        &mut self,
+        operation: &mut impl FnMut(&mut Transaction) -> Result<T>,
+    ) -> Result<T> {
+        loop {
+            let now = self.now();
+            let Self { host, tuning, index, embeddings, graph, .. } = self;
+            let mut transaction =
+                Transaction::new(host, tuning, index, graph.as_ref(), embeddings, now);
+            let result = operation(&mut transaction);
+            let (changes, damaged) = transaction.finish();
+            if damaged.is_empty() {
+                return result.and_then(|reply| self.commit(changes).map(|()| reply));
             }
-        })
+            // Run again without them, so that they take no other memory's place.
+            damaged.into_iter().for_each(|seq| self.index.set_aside(seq));
+            self.commit(Changes::of_repairs()).ok();
+        }
     }
 
     fn commit(&mut self, changes: Changes) -> Result<()> {

@@ -4,9 +4,12 @@
 //! reaches the world only through the traits of a [`Host`].
 
 mod chain;
+mod changes;
+mod embeddings;
 mod engine;
 mod envelope;
 mod fault;
+mod fields;
 mod host;
 mod id;
 mod index;

@@ -103,9 +103,8 @@ pub struct Window {
 
 impl Window {
     pub fn overlaps(self, other: Self) -> bool {
-        let starts_before_end =
-            |a: Self, b: Self| a.from.zip(b.to).is_none_or(|(from, to)| from < to);
-        starts_before_end(self, other) && starts_before_end(other, self)
+        let (from, to) = (self.from.max(other.from), self.to.into_iter().chain(other.to).min());
+        from.zip(to).is_none_or(|(from, to)| from < to)
     }
 }
 
@@ -155,9 +154,16 @@ impl Life {
         self.window.to.is_some() || self.expires_at.is_some()
     }
 
-    /// When it replaces its predecessors.
-    pub fn start(&self) -> Instant {
-        self.window.from.map_or(self.recorded_at, |from| from.max(self.recorded_at))
+    /// When it replaces its predecessors. One that was recorded by a clock that ran ahead is current
+    /// already, so it does not wait for that time.
+    pub fn start(&self, now: Instant) -> Instant {
+        let recorded = self.recorded_at.min(now);
+        self.window.from.map_or(recorded, |from| from.max(recorded))
+    }
+
+    /// The part of its window before a successor takes over. It may be empty.
+    pub fn tenure(&self) -> Window {
+        Window { to: self.window.to.into_iter().chain(self.superseded_at).min(), ..self.window }
     }
 
     /// When it next needs a write: to be erased, or to be settled.

@@ -8,8 +8,8 @@ use memorandum_bindings::types::ErrorCode;
 use regex_lite::Regex;
 
 use crate::fault::{Fault, Result};
+use crate::fields::fields;
 use crate::record::Record;
-use crate::text;
 
 /// A pattern runs only on a text that has one of its cues, as most texts have none.
 struct Shape {
@@ -121,7 +121,10 @@ static NUMBERS: LazyLock<[Shape; 5]> = LazyLock::new(|| {
             "a bank account number",
             DIGITS,
             r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b",
-            |value, _| is_iban(value),
+            // The pattern also takes in a following word in capitals, such as BIC.
+            |value, _| {
+                value.match_indices(' ').any(|(at, _)| is_iban(&value[..at])) || is_iban(value)
+            },
         ),
         Shape::new(
             "a bank account number",
@@ -152,7 +155,7 @@ pub fn warm_up() {
 
 /// Refuses a record with a credential in any field, or a number unless it is marked sensitive.
 pub fn check(record: &Record) -> Result<()> {
-    let mut fields = text::fields(record);
+    let mut fields = fields(record);
     if let Some(key) = &record.key {
         // "wifi password" as the key and "hunter2" as the text state a password between them.
         let first_line = record.text.trim_start().lines().next().unwrap_or_default();

@@ -1,21 +1,22 @@
 //! One attempt at a call: reads of one revision, and writes that it sees before they are committed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use memorandum_bindings::storage::{self, Change, Revision};
+use memorandum_bindings::storage::Revision;
 use memorandum_bindings::types::ErrorCode;
 
+use crate::changes::Changes;
+use crate::embeddings::Embeddings;
 use crate::engine::Tuning;
 use crate::envelope;
 use crate::fault::{Fault, Result};
 use crate::host::Host;
 use crate::id::{Id, Prefix};
-use crate::index::graph::{Coverage, Graph};
-use crate::index::{Embedded, Entry, Index, Place, Term, keys};
+use crate::index::graph::Graph;
+use crate::index::{Index, Place, Term, keys};
 use crate::instant::Instant;
-use crate::record::{Record, Seq, View};
+use crate::record::{Life, Record, Seq, View};
 use crate::search::Reach;
-use crate::vector::Embeddings;
 
 pub struct Transaction<'a> {
     pub host: &'a Host,
@@ -99,15 +100,25 @@ impl<'a> Transaction<'a> {
         Ok(self.records([seq])?.pop())
     }
 
-    /// The records under one of [`Term::lookups`] that have not expired, in stored order.
+    /// The records that have or had the term and have not expired, in stored order. A term is only
+    /// a hash, so the caller checks them.
     pub fn find(&mut self, term: Term) -> Result<Vec<Record>> {
-        let stored = self.index.find(term).into_iter().map(Place::seq);
-        let changed = self.lookups.range((term, 0)..=(term, Seq::MAX)).map(|&(_, seq)| seq);
-        let seqs: BTreeSet<Seq> =
-            stored.filter(|seq| !self.changes.records.contains_key(seq)).chain(changed).collect();
-        let mut records = self.records(seqs)?;
-        records.retain(|record| record.life.is_kept(self.now));
-        Ok(records)
+        self.find_where(term, |_| true)
+    }
+
+    /// The same, without reading those that `keep` turns down.
+    pub fn find_where(&mut self, term: Term, keep: impl Fn(&Life) -> bool) -> Result<Vec<Record>> {
+        let staged = |seq: Seq| self.changes.records.get(&seq).map(|record| record.life);
+        let stored =
+            self.index.find(term).into_iter().map(|place| {
+                (place.seq(), staged(place.seq()).unwrap_or_else(|| place.row.life()))
+            });
+        let changed = self
+            .lookups
+            .range((term, 0)..=(term, Seq::MAX))
+            .filter_map(|&(_, seq)| Some((seq, staged(seq)?)));
+        let wanted = stored.chain(changed).filter(|(_, life)| life.is_kept(self.now) && keep(life));
+        self.records(wanted.map(|(seq, _)| seq).collect::<BTreeSet<_>>())
     }
 
     pub fn by_id(&mut self, id: Id) -> Result<Option<Record>> {
@@ -160,12 +171,13 @@ impl<'a> Transaction<'a> {
     pub fn insert(&mut self, mut record: Record) -> Seq {
         record.seq = self.next_seq;
         self.next_seq += 1;
+        // Links that come later join two records that are both there, so nothing looks for them.
+        self.lookups.extend(Term::links(&record).map(|term| (term, record.seq)));
         self.put(record);
         self.next_seq - 1
     }
 
     pub fn put(&mut self, record: Record) {
-        self.unstage(record.seq);
         self.lookups.extend(Term::lookups(&record).into_iter().map(|term| (term, record.seq)));
         self.changes.records.insert(record.seq, record);
     }
@@ -176,94 +188,12 @@ impl<'a> Transaction<'a> {
     }
 
     pub fn delete(&mut self, seq: Seq) {
-        self.unstage(seq);
+        self.changes.records.remove(&seq);
         self.changes.erased.insert(seq);
         self.changes.scrub = true;
-    }
-
-    fn unstage(&mut self, seq: Seq) {
-        for term in self.changes.records.remove(&seq).iter().flat_map(Term::lookups) {
-            self.lookups.remove(&(term, seq));
-        }
     }
 }
 
 pub fn unknown_id(field: &str) -> Fault {
     Fault::new(ErrorCode::NotFound, format!("`{field}` names no memory; recall it to find its id"))
-}
-
-#[derive(Default)]
-pub struct Changes {
-    records: BTreeMap<Seq, Record>,
-    erased: BTreeSet<Seq>,
-    pub forgotten: BTreeSet<Id>,
-    pub graph: Option<(Coverage, std::rc::Rc<[Vec<u8>]>)>,
-    pub scrub: bool,
-    /// Commit even if nothing else has changed, to store the index's repairs.
-    pub repairs: bool,
-}
-
-impl Changes {
-    pub fn of_repairs() -> Self {
-        Self { repairs: true, ..Self::default() }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.records.is_empty()
-            && self.forgotten.is_empty()
-            && self.graph.is_none()
-            && !self.scrub
-            && !self.repairs
-    }
-
-    pub fn touches(&self, seq: Seq) -> bool {
-        self.records.contains_key(&seq)
-    }
-
-    pub fn revision(host: &Host) -> Revision {
-        host.entropy.next().max(1)
-    }
-
-    /// Updates `index`, and returns the change that does the same to storage.
-    pub fn apply(
-        self,
-        index: &mut Index,
-        host: &Host,
-        tuning: &Tuning,
-        embeddings: &mut Embeddings,
-    ) -> Result<Change> {
-        let mut puts = Vec::new();
-        for (&seq, record) in &self.records {
-            let key = keys::record(seq);
-            let value = envelope::encode(&key, record)?;
-            let embedded =
-                match index.place(seq).and_then(|place| place.embedded(record.key.as_deref())) {
-                    Some(embedded) => embedded,
-                    None => {
-                        let (slot, vectors) =
-                            (index.head.next_slot, embeddings.of_record(&*host.model, record)?);
-                        index.head.next_slot += vectors.len() as u64;
-                        Embedded { slot, vectors }
-                    }
-                };
-            index.put(Entry::new(record, envelope::checksum(&value), Some(embedded)));
-            index.head.next_seq = index.head.next_seq.max(seq + 1);
-            puts.push(storage::Entry { key, value });
-        }
-        for key in self.forgotten.into_iter().map(keys::forgotten) {
-            puts.push(storage::Entry { value: envelope::seal(&key, &[]), key });
-        }
-        index.remove(&self.erased, tuning);
-        index.seal(tuning);
-        if let Some((coverage, _)) = &self.graph {
-            index.head.graph = Some(*coverage);
-        }
-
-        let mut change = index
-            .advance(Self::revision(host), self.graph.as_ref().map(|(_, pieces)| &pieces[..]))?;
-        change.puts.append(&mut puts);
-        change.deletes.extend(self.erased.into_iter().map(keys::record));
-        change.erase = self.scrub;
-        Ok(change)
-    }
 }

@@ -46,9 +46,11 @@ impl Term {
         Self::new(b'k', key)
     }
 
-    /// Holders of the key that are not settled as superseded, so that a write passes over history.
-    pub fn open_key(key: &str) -> Self {
-        Self::new(b'o', key)
+    /// Holders of its key in its scope that are not settled as superseded, so that a write passes
+    /// over history.
+    pub fn open_key(record: &Record) -> Option<Self> {
+        let scope = Self::name(record.scope.as_deref());
+        record.key.as_ref().map(|key| Self(Self::new(b'o', key).0 ^ scope.0))
     }
 
     /// Possible duplicates that are not settled as superseded.
@@ -70,15 +72,17 @@ impl Term {
         name.map_or(Self::NONE, |name| Self::new(b'n', name))
     }
 
-    /// The terms by which writes look for a record.
+    pub fn links(record: &Record) -> impl Iterator<Item = Self> {
+        record.supersedes.iter().chain(&record.superseded_by).map(|&id| Self::link(id))
+    }
+
+    /// The terms, other than its links, by which writes look for a record.
     pub fn lookups(record: &Record) -> Vec<Self> {
-        let links = record.supersedes.iter().chain(&record.superseded_by);
-        let mut terms: Vec<Self> = links.map(|&id| Self::link(id)).collect();
-        terms.push(Self::id(record.id));
+        let mut terms = vec![Self::id(record.id)];
         terms.extend(record.key.as_deref().map(Self::key));
         if !record.life.settled {
             terms.push(Self::substance(record));
-            terms.extend(record.key.as_deref().map(Self::open_key));
+            terms.extend(Self::open_key(record));
         }
         terms
     }
@@ -193,7 +197,8 @@ impl Entry {
         let terms = keywords.iter().chain(&short).map(|keyword| Term::word(keyword));
         let tags = record.tags.iter().map(|tag| Term::tag(tag));
         let singles = subject.map(Term::subject).into_iter().chain(thread);
-        for term in terms.chain(tags).chain(singles).chain(Term::lookups(record)) {
+        let lookups = Term::links(record).chain(Term::lookups(record));
+        for term in terms.chain(tags).chain(singles).chain(lookups) {
             let count = counts.entry(term).or_default();
             *count = count.saturating_add(1);
         }

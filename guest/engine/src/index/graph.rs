@@ -40,22 +40,25 @@ impl Index {
         row.vectors > 0 && self.head.graph.is_some_and(|graph| row.slot < graph.slots)
     }
 
-    /// Whether a graph would pay, and a fifth of the points are uncovered or dead.
     pub fn needs_graph(&self, tuning: &Tuning) -> bool {
+        self.vectors_if_worn().is_some_and(|vectors| vectors >= tuning.graph_vectors)
+    }
+
+    /// Whether so much was forgotten that the graph is not worth rebuilding.
+    pub fn has_outlived_graph(&self, tuning: &Tuning) -> bool {
+        self.head.graph.is_some()
+            && self.vectors_if_worn().is_some_and(|vectors| vectors < tuning.graph_vectors)
+    }
+
+    /// The number of vectors, once a fifth of the points are uncovered or dead.
+    fn vectors_if_worn(&self) -> Option<u64> {
         let (mut all, mut covered) = (0, 0);
         for place in self.places() {
             all += u64::from(place.row.vectors);
             covered += u64::from(place.row.vectors) * u64::from(self.covers(place.row));
         }
         let dead = self.head.graph.map_or(0, |graph| graph.points.saturating_sub(covered));
-        all >= tuning.graph_vectors && (all - covered + dead) * 5 >= all + dead
-    }
-
-    /// Whether so much was forgotten that a scan is quicker, and the graph will not be rebuilt.
-    pub fn has_outlived_graph(&self, tuning: &Tuning) -> bool {
-        self.head.graph.is_some()
-            && self.places().map(|place| u64::from(place.row.vectors)).sum::<u64>()
-                < tuning.graph_vectors
+        ((all - covered + dead) * 5 >= all + dead).then_some(all)
     }
 
     pub fn drop_graph(&mut self) {

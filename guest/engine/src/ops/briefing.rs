@@ -23,7 +23,8 @@ const CONTEXT_MEMORIES: usize = 100;
 impl Engine {
     pub fn overview(&mut self, request: &OverviewRequest) -> Reply<OverviewReply> {
         self.call(|transaction| {
-            let places = transaction.newest_current(Reach::new(&request.within)?);
+            let reach = Reach::new(&request.within)?;
+            let places = newest_current(Filter::new(transaction.index, transaction.view(), reach));
             Ok(OverviewReply {
                 current: places.len() as u32,
                 scopes: transaction.groups(
@@ -45,16 +46,15 @@ impl Engine {
     }
 }
 
-impl<'a> Transaction<'a> {
-    fn newest_current(&self, reach: Reach) -> Vec<Place<'a>> {
-        let mut filter = Filter::new(self.index, self.view(), reach);
-        filter.current_only = true;
-        let mut places: Vec<Place> =
-            self.index.places().filter(|&place| filter.admits(place).is_some()).collect();
-        places.sort_by_cached_key(|place| Reverse((place.row.life().recorded_at, place.seq())));
-        places
-    }
+fn newest_current(mut filter: Filter) -> Vec<Place> {
+    filter.current_only = true;
+    let mut places: Vec<Place> =
+        filter.index.places().filter(|&place| filter.admits(place).is_some()).collect();
+    places.sort_by_cached_key(|place| Reverse((place.row.life().recorded_at, place.seq())));
+    places
+}
 
+impl Transaction<'_> {
     fn groups(
         &mut self,
         newest: &[Place],
@@ -89,9 +89,10 @@ impl<'a> Transaction<'a> {
         if budget == 0 {
             return Err(Fault::invalid("`budget` must be at least 1 token"));
         }
+        let filter = Filter::new(self.index, self.view(), reach)
+            .labelled(&request.category, &request.tags)?;
         let mut places = match request.query.as_deref().filter(|query| !query.trim().is_empty()) {
             Some(query) => {
-                let filter = Filter::new(self.index, self.view(), reach);
                 let search = Search::new(
                     input::query("query", query)?,
                     &filter,
@@ -104,7 +105,7 @@ impl<'a> Transaction<'a> {
                 hits.into_iter().map(|hit| hit.place).collect()
             }
             None => {
-                let mut places = self.newest_current(reach);
+                let mut places = newest_current(filter);
                 places.sort_by_key(|place| (!reach.owns(place.row), place.row.key == 0));
                 places
             }

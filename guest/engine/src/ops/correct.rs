@@ -70,29 +70,21 @@ impl Transaction<'_> {
     }
 
     fn edit(&mut self, old: Record, request: &CorrectRequest) -> Result<Seq> {
-        let CorrectRequest {
-            source,
-            event_at,
-            valid_from,
-            valid_to,
-            key,
-            category,
-            tags,
-            ttl_seconds,
-            ..
-        } = request;
         let fixed = [
-            ("source", source),
-            ("event_at", event_at),
-            ("valid_from", valid_from),
-            ("valid_to", valid_to),
+            ("source", &request.source),
+            ("event_at", &request.event_at),
+            ("valid_from", &request.valid_from),
+            ("valid_to", &request.valid_to),
         ];
         if let Some((field, _)) = fixed.iter().find(|(_, value)| value.is_some()) {
             return Err(Fault::invalid(format!(
                 "`{field}` cannot be edited in place; give `text` too, even the same"
             )));
         }
-        if key.is_none() && category.is_none() && tags.is_none() && ttl_seconds.is_none() {
+        let CorrectRequest { key, scope, thread, metadata, category, tags, ttl_seconds, .. } =
+            request;
+        let has_names = [key, scope, thread, metadata, category].iter().any(|name| name.is_some());
+        if !has_names && tags.is_none() && ttl_seconds.is_none() {
             return Err(Fault::invalid(
                 "nothing to correct; give `text`, `key`, `category`, `tags` or `ttl_seconds`",
             ));
@@ -114,8 +106,17 @@ impl Transaction<'_> {
 
     /// Applies what both kinds of correction can change, and screens the result.
     fn amend(&self, record: &mut Record, request: &CorrectRequest) -> Result<()> {
-        if request.key.is_some() {
-            record.key = input::name("key", &request.key)?;
+        for (field, given, own) in [
+            ("key", &request.key, &mut record.key),
+            ("scope", &request.scope, &mut record.scope),
+            ("thread", &request.thread, &mut record.thread),
+        ] {
+            if given.is_some() {
+                *own = input::name(field, given)?;
+            }
+        }
+        if request.metadata.is_some() {
+            record.metadata = input::metadata(request.metadata.as_deref())?;
         }
         if let Some(category) = input::category(&request.category)? {
             record.category = category;

@@ -2,13 +2,15 @@
 
 mod briefing;
 mod correct;
+mod embed;
 mod export;
 mod forget;
 mod get;
+mod health;
 mod import;
+mod maintain;
 mod recall;
 mod recent;
 mod store;
-mod upkeep;
 
 type Reply<T> = Result<T, memorandum_bindings::types::Error>;

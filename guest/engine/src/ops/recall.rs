@@ -22,7 +22,8 @@ impl Transaction<'_> {
         let limit = input::limit("limit", request.limit, 5)?;
         let view = View { now: self.now, as_of: input::instant("as_of", &request.as_of)? };
         let filter = Filter::new(self.index, view, Reach::new(&request.within)?)
-            .labelled(&request.category, &request.tags)?;
+            .labelled(&request.category, &request.tags)?
+            .narrowed(&request.only_scope, &request.thread)?;
         let ranking = self.rank(&Search {
             thorough: request.mode == Some(Mode::Thorough),
             exhaustive: request.exhaustive == Some(true),

@@ -5,6 +5,7 @@ use memorandum_bindings::memories::{Kind, RecentReply, RecentRequest};
 use super::Reply;
 use crate::engine::Engine;
 use crate::fault::{Fault, Result};
+use crate::fields::fields;
 use crate::index::Flag;
 use crate::instant::Instant;
 use crate::record::{Record, Seq, View};
@@ -26,16 +27,17 @@ impl Transaction<'_> {
         let limit = input::limit("limit", request.limit, 10)?;
         let view = View { now: self.now, as_of: input::instant("as_of", &request.as_of)? };
         let mut filter = Filter::new(self.index, view, Reach::new(&request.within)?)
-            .labelled(&request.category, &request.tags)?;
+            .labelled(&request.category, &request.tags)?
+            .narrowed(&request.only_scope, &request.thread)?;
         filter.current_only = request.current_only == Some(true);
         let since = input::instant("since", &request.since)?;
-        let before = request
+        let cursor = request
             .cursor
             .as_deref()
             .filter(|cursor| !cursor.is_empty())
             .map(read_cursor)
             .transpose()?;
-        let thread = input::name("thread", &request.thread)?;
+
         let folded = request
             .containing
             .as_deref()
@@ -46,30 +48,26 @@ impl Transaction<'_> {
             return Err(Fault::invalid("`containing` has no word in it"));
         }
 
-        let mut newest: BinaryHeap<(Instant, Seq)> = (self.index.places())
+        // The heap gives the greatest first. Complementing both numbers turns the order round.
+        let turn = |(at, seq): (Instant, Seq)| match request.oldest_first {
+            Some(true) => (Instant(!at.0), !seq),
+            _ => (at, seq),
+        };
+        let mut waiting: BinaryHeap<(Instant, Seq)> = (self.index.places())
             .filter(|place| filter.admits(*place).is_some())
             .filter(|place| {
                 request.kind != Some(Kind::Corrections) || place.row.is(Flag::Correction)
             })
-            .filter(|place| thread.as_ref().is_none_or(|thread| place.row.is_in_thread(thread)))
             .map(|place| (place.row.life().recorded_at, place.seq()))
-            .filter(|&position| {
-                since.is_none_or(|since| position.0 >= since)
-                    && before.is_none_or(|before| position < before)
-            })
+            .filter(|&(at, _)| since.is_none_or(|since| at >= since))
+            .map(turn)
+            .filter(|&position| cursor.is_none_or(|cursor| position < turn(cursor)))
             .collect();
+        let batch = if words.is_empty() { limit + 1 } else { BATCH };
         let mut found = Vec::new();
-        while found.len() <= limit && !newest.is_empty() {
-            let batch = std::iter::from_fn(|| newest.pop()).take(if words.is_empty() {
-                limit + 1
-            } else {
-                BATCH
-            });
-            found.extend(
-                self.records(batch.map(|(_, seq)| seq))?
-                    .into_iter()
-                    .filter(|record| contains(record, &words)),
-            );
+        while found.len() <= limit && !waiting.is_empty() {
+            let seqs = std::iter::from_fn(|| waiting.pop()).take(batch).map(|next| turn(next).1);
+            found.extend(self.records(seqs)?.into_iter().filter(|record| contains(record, &words)));
         }
         let last = (found.len() > limit).then(|| &found[limit - 1]);
         let cursor = last.map(|last| format!("{}.{}", last.life.recorded_at.0, last.seq));
@@ -91,7 +89,6 @@ fn contains(record: &Record, words: &[&str]) -> bool {
     if words.is_empty() {
         return true;
     }
-    let fields: Vec<String> =
-        text::fields(record).iter().map(|(_, value)| text::fold(value)).collect();
+    let fields: Vec<String> = fields(record).iter().map(|(_, value)| text::fold(value)).collect();
     words.iter().all(|word| fields.iter().any(|field| text::has_word(field, word)))
 }

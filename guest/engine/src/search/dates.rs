@@ -98,6 +98,7 @@ fn day(word: &str) -> Option<i8> {
 }
 
 fn month(word: &str) -> Option<i8> {
+    // Marc is a name.
     let is_named = |name: &&str| {
         *name == word || (matches!(word.len(), 3 | 4) && name.starts_with(word) && word != "marc")
     };

@@ -43,13 +43,24 @@ pub struct Filter<'a> {
     pub reach: Reach,
     pub current_only: bool,
     category: Option<Term>,
+    scope: Option<Term>,
+    thread: Option<String>,
     /// The records that have all the tags, ascending.
     tagged: Option<Vec<Seq>>,
 }
 
 impl<'a> Filter<'a> {
     pub fn new(index: &'a Index, view: View, reach: Reach) -> Self {
-        Self { index, view, reach, current_only: false, category: None, tagged: None }
+        Self {
+            index,
+            view,
+            reach,
+            current_only: false,
+            category: None,
+            scope: None,
+            thread: None,
+            tagged: None,
+        }
     }
 
     pub fn labelled(
@@ -65,6 +76,14 @@ impl<'a> Filter<'a> {
         Ok(self)
     }
 
+    /// A blank scope means the unscoped memories.
+    pub fn narrowed(mut self, scope: &Option<String>, thread: &Option<String>) -> Result<Self> {
+        let name = input::name("only_scope", scope)?;
+        self.scope = scope.is_some().then(|| Term::name(name.as_deref()));
+        self.thread = input::name("thread", thread)?;
+        Ok(self)
+    }
+
     fn is_tagged(&self, seq: Seq) -> bool {
         self.tagged.as_ref().is_none_or(|tagged| tagged.binary_search(&seq).is_ok())
     }
@@ -74,6 +93,8 @@ impl<'a> Filter<'a> {
         let life = row.life();
         let passes = self.reach.admits(row)
             && self.category.is_none_or(|category| row.category == category.0)
+            && self.scope.is_none_or(|scope| row.scope == scope.0)
+            && self.thread.as_ref().is_none_or(|thread| row.is_in_thread(thread))
             && life.is_visible(self.view)
             && self.is_tagged(row.seq())
             && !self.index.is_set_aside(row.seq());

@@ -65,8 +65,9 @@ impl<'a> Keywords<'a> {
 
     fn strength(&self, posting: Posting, row: &Row) -> f32 {
         let length = f32::from(row.length.get()) / self.average_length;
-        let (count, length) =
-            (f32::from(posting.count), if length < LONGEST { length } else { LONGEST });
+        // Not `min`, whose care for NaN is a call in WebAssembly.
+        let length = if length < LONGEST { length } else { LONGEST };
+        let count = f32::from(posting.count);
         count * (K1 + 1.0) / (count + K1 * (1.0 - B + B * length))
     }
 
@@ -112,7 +113,9 @@ impl<'a> Keywords<'a> {
                 }
             }
             for (at, &score) in scores.iter().enumerate().filter(|(_, score)| **score > 0.0) {
-                layer.place(at).map(|place| best.offer(place, || Some(score)));
+                if let Some(place) = layer.place(at) {
+                    best.offer(place, || Some(score));
+                }
             }
         }
         best.finish().collect()

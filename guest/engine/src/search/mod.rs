@@ -1,11 +1,14 @@
 //! Finding and ordering memories. docs/retrieval.md explains the signals.
 
+mod alike;
 mod dates;
 mod filter;
 mod keywords;
 mod nearest;
 mod query;
 mod rank;
+mod replacements;
+mod rerank;
 mod score;
 mod threads;
 

@@ -4,11 +4,12 @@ use super::dates::Period;
 use super::filter::Filter;
 use super::keywords::Keywords;
 use super::score::Weights;
+use crate::embeddings;
 use crate::fault::Result;
 use crate::host::Model;
 use crate::index::Term;
 use crate::text;
-use crate::vector::{self, Vector};
+use crate::vector::Vector;
 
 pub struct Query<'a> {
     /// `None` if the model cannot read it.
@@ -42,7 +43,7 @@ impl<'a> Query<'a> {
         let is_common =
             |word: &str| !common.is_empty() && common.contains(&&*text::stem(&text::fold(word)));
         let windows =
-            vector::embed(model, query, &|word| text::is_stop_word(word) || is_common(word))?;
+            embeddings::embed(model, query, &|word| text::is_stop_word(word) || is_common(word))?;
 
         let mut subjects =
             words.iter().filter(|word| !text::is_stop_word(word)).map(|word| Term::subject(word));

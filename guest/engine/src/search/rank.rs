@@ -7,16 +7,16 @@ use memorandum_bindings::memories::Order;
 use memorandum_bindings::types::Status;
 
 use super::filter::{Best, Filter};
-use super::keywords::Keywords;
+
 use super::nearest::nearest;
 use super::query::Query;
 use super::score::{Candidate, Signal};
 use super::threads::Threads;
-use crate::chain::Direction;
-use crate::fault::{Fault, Result};
-use crate::index::{Place, Term};
-use crate::record::{Record, Seq};
-use crate::text;
+
+use crate::fault::Result;
+use crate::index::Place;
+use crate::record::Seq;
+
 use crate::transaction::Transaction;
 use crate::vector::Vector;
 
@@ -24,14 +24,6 @@ use crate::vector::Vector;
 const POOL: usize = 100;
 /// The best matches that stand for what the query is about.
 const FEEDBACK: usize = 10;
-const RERANK_TOKENS: usize = 800;
-const RERANK_TEXTS: usize = 40;
-/// The reranker's logit for a text that is plainly no answer is below this.
-const NO_ANSWER: f32 = -5.0;
-/// How far a hit's chain is followed. The end of a longer one is still found by its key.
-const CHAIN_STEPS: usize = 256;
-/// The cosine, or share of keywords, from which two memories may be about the same thing.
-const ALIKE: f32 = 0.45;
 
 pub type Pool<'a> = BTreeMap<Seq, Candidate<'a>>;
 
@@ -41,6 +33,16 @@ pub enum Floor {
     Asked,
     /// For what goes into a prompt that did not ask for it.
     Unasked,
+}
+
+impl Floor {
+    /// Below it, a candidate is unrelated.
+    fn relatedness(self) -> f32 {
+        match self {
+            Self::Asked => 0.15,
+            Self::Unasked => 0.3,
+        }
+    }
 }
 
 pub struct Search<'a, 's> {
@@ -84,7 +86,7 @@ impl<'a, 's> Search<'a, 's> {
             .then(tie(b).cmp(&tie(a)))
     }
 
-    fn best<'p>(
+    pub(super) fn best<'p>(
         &self,
         pool: &'p Pool<'a>,
         keep: impl Fn(&Candidate) -> bool,
@@ -117,11 +119,7 @@ impl<'a> Transaction<'a> {
         feed_back(&mut pool, weights.feedback);
         threads.lend_context(&mut pool, &query, weights);
 
-        let floor = match search.floor {
-            Floor::Asked => 0.15,
-            Floor::Unasked => 0.3,
-        };
-        pool.retain(|_, candidate| candidate.relatedness >= floor);
+        pool.retain(|_, candidate| candidate.relatedness >= search.floor.relatedness());
         let reranked = search.thorough && query.vector.is_some() && self.host.model.can_rerank();
         if reranked {
             let gains = self.rerank(&pool, search)?;
@@ -138,19 +136,6 @@ impl<'a> Transaction<'a> {
         hits.sort_by(|a, b| search.compare(a, b));
         hits.truncate(search.limit);
         Ok(Ranking { query, hits, reranked })
-    }
-
-    /// The memories that may say the same as `text`, or the opposite, most alike first.
-    pub fn alike(&mut self, text: &str, filter: &Filter<'a>) -> Result<Vec<(Seq, f32)>> {
-        const CONSIDERED: usize = 20;
-        let mut alike = match Vector::centre(self.embeddings.of_text(&*self.host.model, text)?) {
-            Some(vector) => nearest(&vector, filter, self.graph, CONSIDERED),
-            None => Keywords::new(&text::fold(&text[..text.floor_char_boundary(1024)]), self.index)
-                .best(filter, CONSIDERED),
-        };
-        alike.retain(|&(likeness, _)| likeness >= ALIKE);
-        alike.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.seq().cmp(&a.1.seq())));
-        Ok(alike.into_iter().map(|(likeness, place)| (place.seq(), likeness.min(1.0))).collect())
     }
 
     fn gather(&self, query: &Query<'a>, search: &Search<'a, '_>) -> Vec<Place<'a>> {
@@ -180,75 +165,19 @@ impl<'a> Transaction<'a> {
         scored.into_iter().chain(holders.finish()).map(|(_, place)| place).collect()
     }
 
-    fn admit(&self, pool: &mut Pool<'a>, places: Vec<Place<'a>>, query: &Query, filter: &Filter) {
+    pub(super) fn admit(
+        &self,
+        pool: &mut Pool<'a>,
+        places: Vec<Place<'a>>,
+        query: &Query,
+        filter: &Filter,
+    ) {
         for place in places {
             if let Some(status) = filter.admits(place) {
                 pool.entry(place.seq())
                     .or_insert_with(|| Candidate::new(place, status, query, &self.tuning.weights));
             }
         }
-    }
-
-    /// What the reranker adds to the best candidates.
-    fn rerank(&mut self, pool: &Pool<'a>, search: &Search<'a, '_>) -> Result<BTreeMap<Seq, f32>> {
-        let best = search.best(pool, |candidate| candidate.nearest.is_some());
-        let records =
-            self.records(best.iter().take(RERANK_TEXTS).map(|candidate| candidate.place.seq()))?;
-        let passages: Vec<String> =
-            records.iter().map(|record| passage(record, &pool[&record.seq])).collect();
-        let passages: Vec<&str> = passages.iter().map(String::as_str).collect();
-        let logits = self
-            .host
-            .model
-            .rerank(search.query, &passages, RERANK_TOKENS)
-            .map_err(Fault::internal)?;
-        let gain = |logit: f32| self.tuning.weights.reranker * (logit - NO_ANSWER).max(0.0);
-        Ok(records.iter().zip(logits).map(|(record, logit)| (record.seq, gain(logit))).collect())
-    }
-
-    /// Gives each good hit's score to what now stands for it: a superseded memory's current
-    /// version, or the caller's own holder of an unscoped memory's key.
-    fn bring_up_replacements(
-        &mut self,
-        pool: &mut Pool<'a>,
-        query: &Query,
-        search: &Search<'a, '_>,
-    ) -> Result<()> {
-        let filter = search.filter;
-        let is_shadowed = |c: &Candidate| {
-            filter.reach.is_scoped() && c.place.row.scope == 0 && c.place.row.key != 0
-        };
-        let hits = search.best(pool, |c| c.status == Status::Superseded || is_shadowed(c));
-        let hits: Vec<_> =
-            hits.iter().take(search.limit).map(|c| (c.place, c.status, c.score())).collect();
-        let mut walked = std::collections::HashSet::new();
-        for (hit, status, score) in hits {
-            let mut heirs = if hit.row.key == 0 {
-                Vec::new()
-            } else {
-                self.index.find(Term(hit.row.key.get()))
-            };
-            heirs.retain(|heir| heir.row.scope == hit.row.scope || filter.reach.owns(heir.row));
-            heirs.retain(|&heir| {
-                heir.seq() != hit.seq() && filter.admits(heir) == Some(Status::Current)
-            });
-            if status == Status::Superseded && !walked.contains(&hit.seq()) {
-                let record = self.records([hit.seq()])?;
-                let later = self.versions_up_to(&record, Direction::Later, CHAIN_STEPS)?;
-                walked.extend(later.iter().map(|version| version.seq));
-                heirs.extend(later.iter().filter_map(|version| self.index.place(version.seq)));
-                heirs.retain(|&heir| filter.admits(heir) == Some(Status::Current));
-            }
-            self.admit(pool, heirs.clone(), query, filter);
-            for heir in heirs {
-                pool.entry(heir.seq()).and_modify(|heir| {
-                    // A hair more, so that rounding cannot put the heir second.
-                    let lift = (score - heir.score() + 1e-4).max(0.0);
-                    heir.set(Signal::Replacement, heir.get(Signal::Replacement) + lift);
-                });
-            }
-        }
-        Ok(())
     }
 }
 
@@ -270,15 +199,4 @@ fn feed_back(pool: &mut Pool, weight: f32) {
             );
         }
     }
-}
-
-/// What the reranker reads of a memory: its key, and its text from about the window that matched.
-fn passage(record: &Record, candidate: &Candidate) -> String {
-    let windows = candidate.place.vectors().len()
-        - usize::from(record.key.as_deref().and_then(text::readable).is_some());
-    let window = candidate.nearest.filter(|&at| at < windows).unwrap_or(0);
-    let text = &record.text
-        [record.text.floor_char_boundary(record.text.len() * window / windows.max(1))..];
-    let text = &text[..text.floor_char_boundary(1024)];
-    record.key.as_ref().map_or_else(|| text.into(), |key| format!("{key}: {text}"))
 }

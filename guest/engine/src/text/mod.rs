@@ -4,17 +4,12 @@ mod english;
 mod script;
 mod words;
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
-
-use serde_json::Value;
 
 pub use english::{asks_when, is_stop_word, is_time_word, stem};
 pub use script::readable;
 use script::{Script, script_of};
 pub use words::{compounds, fold, words};
-
-use crate::record::Record;
 
 /// The keywords of a folded text, with repeats.
 pub fn terms(folded: &str) -> Vec<String> {
@@ -87,42 +82,6 @@ pub fn content_words(text: &str) -> BTreeSet<(String, String)> {
     }
     let content = words.iter().enumerate().filter(|(at, word)| is_content(*at, word));
     content.map(|(_, word)| (stem(word), english::uninflected(word))).collect()
-}
-
-/// Each piece of a record that a user wrote, with the name of its field.
-pub fn fields(record: &Record) -> Vec<(&'static str, Cow<'_, str>)> {
-    let Record { key, scope, source, thread, .. } = record;
-    let optional = [("key", key), ("scope", scope), ("source", source), ("thread", thread)];
-    let mut fields: Vec<(_, Cow<str>)> = [("text", &record.text), ("category", &record.category)]
-        .into_iter()
-        .chain(optional.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?))))
-        .chain(record.tags.iter().map(|tag| ("tags", tag)))
-        .map(|(name, value)| (name, value.into()))
-        .collect();
-    if let Some(Ok(metadata)) = record.metadata.as_deref().map(serde_json::from_str) {
-        // Parsing keeps only the last of two fields with one name, so the text itself counts too.
-        fields.extend(record.metadata.iter().map(|json| ("metadata", json.into())));
-        leaves("", &metadata, &mut |leaf| fields.push(("metadata", leaf.into())));
-    }
-    fields
-}
-
-/// Each scalar of a JSON value as `name: value`, with its escapes undone.
-fn leaves(name: &str, value: &Value, found: &mut dyn FnMut(String)) {
-    match value {
-        Value::Object(fields) => {
-            found(name.to_owned());
-            fields.iter().for_each(|(name, value)| leaves(name, value, found));
-        }
-        Value::Array(items) if !items.is_empty() => {
-            items
-                .iter()
-                .enumerate()
-                .for_each(|(at, item)| leaves(if at == 0 { name } else { "" }, item, found));
-        }
-        Value::String(text) => found(format!("{name}: {text}")),
-        scalar => found(format!("{name}: {scalar}")),
-    }
 }
 
 /// Builds the word tables, which a snapshot then keeps.

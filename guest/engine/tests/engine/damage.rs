@@ -1,8 +1,7 @@
 use memorandum_bindings::types::ErrorCode::{NotFound, Unavailable};
 use serde_json::json;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::world::{World, id, note, start};
+use crate::world::{World, forgery, id, note, start};
 
 const NOTES: usize = 40;
 
@@ -118,6 +117,24 @@ fn a_damaged_record_can_be_forgotten() {
 }
 
 #[test]
+fn a_record_that_was_damaged_with_its_segment_can_be_discarded_and_then_restored() {
+    let (world, mut client) = start();
+    client.put(json!({"text": "locker zq81x"}));
+    client.put(json!({"text": "likes jazz"}));
+    let export = client.export();
+    let fork = harmed(&world, &world.keys("m/")[0], Harm::FlipLast);
+    let fork = harmed(&fork, &world.keys("x/l/")[0], Harm::Cut);
+    let mut client = fork.open();
+    assert_eq!(client.call("maintain", json!({"verify": true}))["dead_letter"], 1);
+    assert!(fork.holds_bytes(b"zq81x"));
+
+    let report = client.call("maintain", json!({"discard_damaged": true}));
+    assert_eq!([&report["discarded"], &report["dead_letter"]], [1, 0]);
+    assert!(!fork.holds_bytes(b"zq81x"));
+    assert_eq!(client.import(&export), ["Imported", "Duplicate"]);
+}
+
+#[test]
 fn a_damaged_mark_still_keeps_a_forgotten_memory_out() {
     let (world, mut client) = start();
     let id = client.put(json!({"text": "likes jazz"}));
@@ -132,8 +149,7 @@ fn a_newer_format_is_refused_untouched() {
     let world = furnished();
     for (key, value) in &mut world.disk.borrow_mut().values {
         value[8] += 1;
-        let checksum = xxh3_64_with_seed(&value[8..], xxh3_64(key.as_bytes()));
-        value[..8].copy_from_slice(&checksum.to_le_bytes());
+        forgery::reseal(key, value);
     }
     let mut client = world.open();
     for operation in ["store", "recall", "health", "maintain", "export"] {
@@ -151,4 +167,21 @@ fn a_store_of_another_model_is_refused_untouched_but_still_exports() {
         assert!(client.refuses(operation, request, Unavailable).contains("word-bags"));
     }
     assert_eq!(client.export().len(), NOTES);
+}
+
+/// A small, seeded share of what the fuzz target `stored_values` does.
+#[test]
+fn no_value_with_a_right_checksum_makes_a_call_panic() {
+    let (world, mut rng) = (forgery::varied(), fastrand::Rng::with_seed(1));
+    for key in world.keys("") {
+        for _ in 0..10 {
+            let fork = world.fork();
+            forgery::forge(&fork, &key, |payload| {
+                payload.resize(payload.len().max(1), 0);
+                let at = rng.usize(..payload.len());
+                payload[at..].iter_mut().take(8).for_each(|byte| *byte = rng.u8(..));
+            });
+            forgery::use_every_call(&fork);
+        }
+    }
 }

@@ -81,3 +81,27 @@ fn health_counts_by_status_and_overview_groups_what_is_current() {
     });
     assert_eq!(client.call("overview", json!({})), overview);
 }
+
+#[test]
+fn oldest_first_pages_through_the_same_memories_backwards() {
+    let (world, mut client) = start();
+    client.fill(4);
+    world.wait(-60);
+    client.put(json!({"text": "by a clock that went back"}));
+    let mut forwards = client.pages("recent", json!({"limit": 2, "oldest_first": true}), "results");
+    assert_eq!(forwards[0]["text"], "by a clock that went back");
+    forwards.reverse();
+    assert_eq!(forwards, client.all());
+}
+
+#[test]
+fn a_context_keeps_to_a_category_and_tags() {
+    let (_, mut client) = start();
+    client.put(json!({"text": "likes jazz", "category": "taste", "tags": ["music"]}));
+    client.put(json!({"text": "likes figs", "category": "taste"}));
+    client.put(json!({"text": "likes to hum", "tags": ["music"]}));
+    for query in [None, Some("likes")] {
+        let request = json!({"query": query, "category": "taste", "tags": ["music"]});
+        assert_eq!(texts(&client.call("context", request)["memories"]), ["likes jazz"]);
+    }
+}

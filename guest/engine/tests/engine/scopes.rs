@@ -73,3 +73,36 @@ fn forgetting_a_key_in_one_scope_leaves_the_others() {
     client.call("forget", json!({"key": "test command", "within": "alpha"}));
     assert_eq!(sorted(client.recent(json!({}))), ["make test", "npm test"]);
 }
+
+#[test]
+fn a_search_can_be_narrowed_to_a_scope_or_a_thread_but_never_widened() {
+    let (_, mut client) = start();
+    client.put(json!({"text": "tests everywhere", "thread": "talk"}));
+    client.put(json!({"text": "tests in alpha", "scope": "alpha"}));
+    for (mut request, expected) in [
+        (json!({"only_scope": "alpha"}), &["tests in alpha"][..]),
+        (json!({"only_scope": "", "within": "alpha"}), &["tests everywhere"]),
+        (json!({"only_scope": "alpha", "within": "beta"}), &[]),
+        (json!({"thread": "talk"}), &["tests everywhere"]),
+    ] {
+        assert_eq!(client.recent(request.clone()), expected, "{request}");
+        request["query"] = json!("tests");
+        assert_eq!(client.recall(request.clone()), expected, "{request}");
+    }
+}
+
+#[test]
+fn a_correction_moves_a_memory_unless_its_key_is_held_there() {
+    let (_, mut client) = start();
+    let id = client.put(json!({"text": "cargo test", "key": "test", "scope": "alpha"}));
+    client.put(json!({"text": "npm test", "key": "test", "scope": "beta"}));
+    client.refuses("correct", json!({"id": id, "scope": "beta"}), InvalidInput);
+
+    let edit = json!({"id": id, "scope": "", "thread": "talk", "metadata": "{\"a\":1}"});
+    assert_eq!(client.correct(edit), id);
+    assert_eq!(client.recent(json!({"within": "gamma", "thread": "talk"})), ["cargo test"]);
+    assert_eq!(client.memory(&id)["metadata"], "{\"a\":1}");
+
+    client.correct(json!({"id": id, "text": "just test", "scope": "beta"}));
+    assert_eq!(client.recent(json!({"current_only": true})), ["just test"]);
+}

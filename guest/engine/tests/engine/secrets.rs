@@ -86,6 +86,7 @@ fn identifying_numbers_are_stored_only_if_allowed_and_then_marked() {
         ["my card is 4111 1111", " 1111 1111"].concat(),
         ["amex 37828224", "6310005"].concat(),
         ["pay to DE89 3704 0044", " 0532 0130 00"].concat(),
+        ["IBAN BE68 5390", " 0754 7034 BIC GKCCBEBB"].concat(),
         ["bank account number 0001", "23456789"].concat(),
         ["her number is 078-05", "-1120"].concat(),
     ] {

@@ -114,3 +114,31 @@ fn as_of_knows_no_later_record_or_correction() {
     assert_eq!(later, ["lives in Rome", "lives in Paris"]);
     assert!(client.recall(json!({"query": "lives", "as_of": "2025-12-31"})).is_empty());
 }
+
+#[test]
+fn a_memory_from_a_clock_that_ran_ahead_supersedes_at_once() {
+    let (world, mut client) = start();
+    let old = client.put(json!({"text": "drinks coffee"}));
+    world.wait(3600);
+    client.put(json!({"text": "drinks tea"}));
+    world.wait(-1800);
+    client.put(json!({"text": "drinks tea", "supersedes": [old]}));
+    assert_eq!(client.status(&old), "Superseded");
+}
+
+#[test]
+fn a_schedule_links_neighbours_and_closes_a_gap_that_opens_later() {
+    let (world, mut client) = start();
+    let [paris, rome, oslo] =
+        [("Paris", None), ("Rome", Some("2026-03-01")), ("Oslo", Some("2026-04-01"))].map(
+            |(text, from)| client.put(json!({"text": text, "key": "home", "valid_from": from})),
+        );
+    assert_eq!(client.memory(&oslo)["supersedes"], json!([rome]));
+
+    client.correct(json!({"id": rome, "text": "Bern", "valid_from": "2026-05-01", "force": true}));
+    assert_eq!(client.memory(&paris)["superseded_at"], "2026-04-01T00:00:00Z");
+    for (month, home) in [(3, "Paris"), (4, "Oslo"), (5, "Bern")] {
+        world.set_date(month, 15);
+        assert_eq!(client.recent(json!({"current_only": true})), [home]);
+    }
+}

@@ -1,7 +1,7 @@
 use memorandum_bindings::types::ErrorCode::InvalidInput;
 use serde_json::{Value, json};
 
-use crate::world::{UNKNOWN_ID, column, lines, note, start, string, texts};
+use crate::world::{UNKNOWN_ID, column, id, lines, note, start, string, texts};
 
 const OLD: &str = "11111111-1111-4111-8111-111111111111";
 const NEW: &str = "22222222-2222-4222-8222-222222222222";
@@ -148,4 +148,15 @@ fn what_a_worker_embedded_is_used_if_it_is_of_the_same_model() {
     client.call("import", json!({"lines": lines(&rows), "embedded": embedded}));
     assert_eq!(client.embeddings.get(), 0);
     assert_eq!(client.recall(json!({"query": "akinmusic"})), ["likes jazz"]);
+}
+
+#[test]
+fn a_report_names_the_ids_of_its_line() {
+    let (_, mut client) = start();
+    let rows = [json!({"text": "likes jazz"}), json!({"text": "word ".repeat(14_000)}), json!({})];
+    let reports = client.call("import", json!({"lines": lines(&rows)}));
+    let ids: Vec<String> = client.all().iter().rev().map(id).collect();
+    assert_eq!(ids.len(), 3);
+    let reported: Vec<_> = (0..3).map(|at| reports[at]["ids"].clone()).collect();
+    assert_eq!(reported, [json!(ids[..1]), json!(ids[1..]), json!([])]);
 }

@@ -8,6 +8,8 @@ use row::Row;
 
 use super::Reply;
 use crate::chain::{add, effect, end_by};
+use crate::changes::Changes;
+use crate::embeddings::Embeddings;
 use crate::engine::Engine;
 use crate::fault::{Fault, Result};
 use crate::id::Id;
@@ -15,8 +17,7 @@ use crate::index::Term;
 use crate::input;
 use crate::instant::Instant;
 use crate::record::Record;
-use crate::transaction::{Changes, Transaction};
-use crate::vector::Embeddings;
+use crate::transaction::Transaction;
 
 const LINES: usize = 1000;
 const BYTES: usize = 4 << 20;
@@ -44,7 +45,10 @@ impl Engine {
         self.call(|transaction| {
             let forgotten = transaction.forgotten(rows.iter().flatten().flat_map(Row::ids))?;
             let reports = rows.iter().map(|row| match row {
-                Ok(row) => transaction.import(row, &forgotten),
+                Ok(row) => transaction.import(row, &forgotten).map(|report| LineReport {
+                    ids: row.ids().iter().map(Id::to_string).collect(),
+                    ..report
+                }),
                 Err(error) => Ok(report(Verdict::Refused, &error.message)),
             });
             let reports = reports.collect();
@@ -67,10 +71,6 @@ impl Engine {
         }
         Ok(embeddings.encode(&*self.host.model)?)
     }
-
-    pub fn embed(&self, text: &str) -> Reply<Vec<Vec<f32>>> {
-        Ok(self.host.model.embed(input::text(text)?, &|_| false).map_err(Fault::internal)?)
-    }
 }
 
 fn check_size<'a>(lines: impl ExactSizeIterator<Item = &'a String>) -> Result<()> {
@@ -81,7 +81,7 @@ fn check_size<'a>(lines: impl ExactSizeIterator<Item = &'a String>) -> Result<()
 }
 
 fn report(verdict: Verdict, note: &str) -> LineReport {
-    LineReport { verdict, note: (!note.is_empty()).then(|| note.into()) }
+    LineReport { verdict, ids: Vec::new(), note: (!note.is_empty()).then(|| note.into()) }
 }
 
 impl Transaction<'_> {
@@ -170,9 +170,7 @@ fn link(old: &mut Record, new: &mut Record, now: Instant) {
     add(&mut old.superseded_by, new.id);
     add(&mut new.supersedes, old.id);
     if !is_known {
-        // A row from a clock that ran ahead is current here already, so it takes effect by now.
-        let latest = now.max(new.life.window.from.unwrap_or(now));
-        let at = effect(&new.life).map(|at| at.max(old.life.recorded_at).min(latest));
+        let at = effect(&new.life, now).map(|at| at.max(old.life.recorded_at.min(now)));
         end_by(&mut old.life, at, now);
     }
 }

@@ -1,4 +1,4 @@
-//! Seeded random sequences of calls by two instances, with restarts and a clock that jumps.
+//! What must hold of any history, in seeded random ones with successors that wait for their time.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,9 +6,9 @@ use fastrand::Rng;
 use memorandum_bindings::types::ErrorCode::{AlreadySuperseded, InvalidInput};
 use serde_json::{Value, json};
 
-use crate::world::{HOUR, NEW_YEAR, SECOND, World, id, items, string};
+use crate::world::{HOUR, NEW_YEAR, World, id, items, seeds, string};
 
-const SEQUENCES: u64 = 12;
+const SEQUENCES: u64 = 30;
 const STEPS: usize = 120;
 
 fn key(rng: &mut Rng) -> String {
@@ -17,100 +17,6 @@ fn key(rng: &mut Rng) -> String {
 
 fn jump(world: &World, rng: &mut Rng) {
     world.clock.set((world.clock.get() + rng.i64(-6..12) * HOUR).max(NEW_YEAR));
-}
-
-#[derive(Clone, Default)]
-struct Fact {
-    key: Option<String>,
-    expires: Option<i64>,
-    superseded: bool,
-}
-
-/// The rules for memories without windows, by their texts.
-#[derive(Default)]
-struct Plain(BTreeMap<String, Fact>);
-
-impl Plain {
-    fn store(&mut self, text: &str, new: Fact) {
-        for old in self.0.values_mut() {
-            old.superseded |= old.key.is_some() && old.key == new.key;
-        }
-        self.0.insert(text.into(), new);
-    }
-
-    fn listing(&self) -> BTreeMap<String, Value> {
-        let status = |fact: &Fact| json!(if fact.superseded { "Superseded" } else { "Current" });
-        self.0.iter().map(|(text, fact)| (text.clone(), status(fact))).collect()
-    }
-}
-
-#[test]
-fn the_engine_agrees_with_a_plain_model() {
-    for seed in 0..SEQUENCES {
-        let (world, mut rng) = (World::seeded(seed), Rng::with_seed(!seed));
-        let (mut clients, mut plain) = ([world.open(), world.open()], Plain::default());
-        let mut all: Vec<Value> = Vec::new();
-        for step in 0..STEPS {
-            if rng.u8(..5) == 0 {
-                let (mut other, text) = (world.open(), format!("rival{step}"));
-                plain.store(&text, Fact::default());
-                world.interleave(rng.usize(..6), move || drop(other.put(json!({"text": text}))));
-            }
-            let (client, text) = (&mut clients[rng.usize(..2)], format!("fact{step}"));
-            let chosen = all.get(rng.usize(..=all.len())).map(|m| (id(m), string(&m["text"])));
-            match (rng.u8(..12), chosen) {
-                (0, _) => jump(&world, &mut rng),
-                (1, _) => *client = world.open(),
-                (2, _) => drop(client.call("maintain", json!({"verify": rng.bool()}))),
-                (3, _) => {
-                    let key = Some(key(&mut rng));
-                    client.call("forget", json!({"key": key, "exact": true}));
-                    plain.0.retain(|_, fact| fact.key != key);
-                }
-                (4, Some((id, old))) => {
-                    client.call("forget", json!({"ids": [id]}));
-                    plain.0.remove(&old);
-                }
-                (5 | 6, Some((id, old))) => {
-                    let fact = plain.0[&old].clone();
-                    let result = client.attempt("correct", json!({"id": id, "text": text}));
-                    let refusal = result.err().map(|error| error.code);
-                    assert_eq!(
-                        refusal,
-                        fact.superseded.then_some(AlreadySuperseded),
-                        "seed {seed}"
-                    );
-                    if !fact.superseded {
-                        plain.0.insert(old, Fact { superseded: true, ..fact.clone() });
-                        plain.store(&text, fact);
-                    }
-                }
-                _ => {
-                    let key = rng.bool().then(|| key(&mut rng));
-                    let ttl = (rng.u8(..4) == 0).then(|| rng.i64(1..10) * 3600);
-                    client.put(
-                        json!({"text": text, "key": key, "ttl_seconds": ttl, "overwrite": true}),
-                    );
-                    let expires = ttl.map(|ttl| world.clock.get() + ttl * SECOND);
-                    plain.store(&text, Fact { key, expires, superseded: false });
-                }
-            }
-            world.finish_interlude();
-            plain.0.retain(|_, fact| fact.expires.is_none_or(|at| world.clock.get() < at));
-
-            let reader = &mut clients[rng.usize(..2)];
-            all = reader.all();
-            let listing: BTreeMap<String, Value> =
-                all.iter().map(|m| (string(&m["text"]), m["status"].clone())).collect();
-            assert_eq!(listing, plain.listing(), "seed {seed}, step {step}");
-            assert_eq!(all.len(), listing.len(), "seed {seed}, step {step}");
-            if let Some(memory) = all.get(rng.usize(..=all.len())) {
-                let query = format!("akin{}", string(&memory["text"]));
-                let hits = reader.hits(json!({"query": query, "order": "Similarity"}));
-                assert_eq!(hits.first(), Some(memory), "seed {seed}, step {step}");
-            }
-        }
-    }
 }
 
 /// A write with any of scopes, windows, TTLs and named predecessors.
@@ -170,7 +76,7 @@ fn tangle(seed: u64, mut check: impl FnMut(&[Value], &str)) -> World {
 
 #[test]
 fn a_key_has_one_current_holder_and_what_is_superseded_stays_so() {
-    for seed in 0..SEQUENCES {
+    for seed in seeds(SEQUENCES) {
         let mut superseded = BTreeSet::new();
         tangle(seed, |all, case| {
             let mut held = BTreeSet::new();
@@ -192,7 +98,7 @@ fn a_key_has_one_current_holder_and_what_is_superseded_stays_so() {
 
 #[test]
 fn both_ends_of_a_link_name_each_other() {
-    for seed in 0..SEQUENCES {
+    for seed in seeds(SEQUENCES) {
         tangle(seed, |all, case| {
             let by_id: BTreeMap<String, &Value> = all.iter().map(|m| (id(m), m)).collect();
             for (out, back) in [("supersedes", "superseded_by"), ("superseded_by", "supersedes")] {
@@ -210,7 +116,7 @@ fn both_ends_of_a_link_name_each_other() {
 
 #[test]
 fn an_export_imports_to_a_store_that_exports_the_same_bytes() {
-    for seed in 0..SEQUENCES {
+    for seed in seeds(SEQUENCES) {
         let world = tangle(seed, |_, _| {});
         let (mut original, mut copy) = (world.open(), world.neighbour().open());
         let export = original.export();

@@ -1,0 +1,28 @@
+//! What a new memory may repeat or contradict.
+
+use super::filter::Filter;
+use super::keywords::Keywords;
+use super::nearest::nearest;
+use crate::fault::Result;
+use crate::record::Seq;
+use crate::text;
+use crate::transaction::Transaction;
+use crate::vector::Vector;
+
+/// The cosine, or share of keywords, from which two memories may be about the same thing.
+const ALIKE: f32 = 0.45;
+
+impl<'a> Transaction<'a> {
+    /// The memories that may say the same as `text`, or the opposite, most alike first.
+    pub fn alike(&mut self, text: &str, filter: &Filter<'a>) -> Result<Vec<(Seq, f32)>> {
+        const CONSIDERED: usize = 20;
+        let mut alike = match Vector::centre(self.embeddings.of_text(&*self.host.model, text)?) {
+            Some(vector) => nearest(&vector, filter, self.graph, CONSIDERED),
+            None => Keywords::new(&text::fold(&text[..text.floor_char_boundary(1024)]), self.index)
+                .best(filter, CONSIDERED),
+        };
+        alike.retain(|&(likeness, _)| likeness >= ALIKE);
+        alike.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.seq().cmp(&a.1.seq())));
+        Ok(alike.into_iter().map(|(likeness, place)| (place.seq(), likeness.min(1.0))).collect())
+    }
+}

@@ -1,0 +1,198 @@
+//! Calling an engine in JSON, and picking its replies apart.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use memorandum_bindings::types::{Error, ErrorCode};
+use memorandum_engine::Engine;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::World;
+
+pub struct Client {
+    pub engine: Engine,
+    pub world: World,
+    /// How often its model was called.
+    pub embeddings: Rc<Cell<usize>>,
+}
+
+/// An empty namespace and an engine on it.
+pub fn start() -> (World, Client) {
+    let world = World::seeded(1);
+    let client = world.open();
+    (world, client)
+}
+
+fn typed<T: DeserializeOwned>(request: Value) -> T {
+    serde_json::from_value(request).unwrap()
+}
+
+fn untyped<T: Serialize>(reply: Result<T, Error>) -> Result<Value, Error> {
+    reply.map(|reply| serde_json::to_value(reply).unwrap())
+}
+
+impl Client {
+    pub fn attempt(&mut self, operation: &str, request: Value) -> Result<Value, Error> {
+        let engine = &mut self.engine;
+        match operation {
+            "store" => untyped(engine.store(&typed(request))),
+            "recall" => untyped(engine.recall(&typed(request))),
+            "correct" => untyped(engine.correct(&typed(request))),
+            "get" => untyped(engine.get(&typed(request))),
+            "recent" => untyped(engine.recent(&typed(request))),
+            "forget" => untyped(engine.forget(&typed(request))),
+            "overview" => untyped(engine.overview(&typed(request))),
+            "context" => untyped(engine.context(&typed(request))),
+            "export" => untyped(engine.export_lines(&typed(request))),
+            "import" => untyped(engine.import_lines(&typed(request))),
+            "maintain" => untyped(engine.maintain(&typed(request))),
+            "health" => untyped(engine.health()),
+            _ => panic!("{operation} is no operation"),
+        }
+    }
+
+    #[track_caller]
+    pub fn call(&mut self, operation: &str, request: Value) -> Value {
+        match self.attempt(operation, request.clone()) {
+            Ok(reply) => reply,
+            Err(error) => panic!("{operation} {request} failed: {error:?}"),
+        }
+    }
+
+    /// Checks that the call fails with `code` and writes nothing. Returns the message.
+    #[track_caller]
+    pub fn refuses(&mut self, operation: &str, request: Value, code: ErrorCode) -> String {
+        let shown: String = request.to_string().chars().take(200).collect();
+        let before = self.world.snapshot();
+        let Err(error) = self.attempt(operation, request) else {
+            panic!("{operation} took {shown}");
+        };
+        assert_eq!(error.code, code, "{operation} {shown}: {}", error.message);
+        assert!(self.world.snapshot() == before, "{operation} {shown} failed, but wrote");
+        error.message
+    }
+
+    /// Stores, and returns the id.
+    #[track_caller]
+    pub fn put(&mut self, request: Value) -> String {
+        id(&self.call("store", request)["memory"])
+    }
+
+    /// Corrects, and returns the id.
+    #[track_caller]
+    pub fn correct(&mut self, request: Value) -> String {
+        id(&self.call("correct", request))
+    }
+
+    #[track_caller]
+    pub fn memory(&mut self, id: &str) -> Value {
+        self.call("get", json!({"id": id}))["memory"].take()
+    }
+
+    #[track_caller]
+    pub fn status(&mut self, id: &str) -> Value {
+        self.memory(id)["status"].take()
+    }
+
+    #[track_caller]
+    pub fn health(&mut self) -> Value {
+        self.call("health", json!({}))
+    }
+
+    /// The memories that a recall finds.
+    #[track_caller]
+    pub fn hits(&mut self, request: Value) -> Vec<Value> {
+        let reply = self.call("recall", request);
+        items(&reply["results"]).iter().map(|hit| hit["memory"].clone()).collect()
+    }
+
+    /// The texts that a recall finds.
+    #[track_caller]
+    pub fn recall(&mut self, request: Value) -> Vec<String> {
+        texts(&Value::Array(self.hits(request)))
+    }
+
+    /// The texts that `recent` lists.
+    #[track_caller]
+    pub fn recent(&mut self, request: Value) -> Vec<String> {
+        texts(&self.call("recent", request)["results"])
+    }
+
+    /// Every memory, newest first.
+    pub fn all(&mut self) -> Vec<Value> {
+        self.pages("recent", json!({"limit": 100}), "results")
+    }
+
+    pub fn export(&mut self) -> Vec<String> {
+        self.pages("export", json!({}), "lines").iter().map(string).collect()
+    }
+
+    pub fn pages(&mut self, operation: &str, mut request: Value, field: &str) -> Vec<Value> {
+        let mut all = Vec::new();
+        loop {
+            let mut reply = self.call(operation, request.clone());
+            all.extend_from_slice(items(&reply[field]));
+            if reply["cursor"].is_null() {
+                return all;
+            }
+            request["cursor"] = reply["cursor"].take();
+        }
+    }
+
+    /// Imports, and returns the verdicts.
+    #[track_caller]
+    pub fn import(&mut self, rows: &[impl ToString]) -> Vec<String> {
+        column(&self.call("import", json!({"lines": lines(rows)})), "verdict")
+    }
+
+    /// Imports the first `count` of [`note`], each of which has a word of its own.
+    pub fn fill(&mut self, count: usize) {
+        let rows: Vec<Value> = (0..count).map(|n| json!({"text": note(n)})).collect();
+        assert_eq!(self.import(&rows), vec!["Imported"; count]);
+    }
+}
+
+pub fn note(number: usize) -> String {
+    format!("note item{number}")
+}
+
+pub fn lines(rows: &[impl ToString]) -> Value {
+    rows.iter().map(|row| json!({"json": row.to_string()})).collect()
+}
+
+#[track_caller]
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap()
+}
+
+#[track_caller]
+pub fn string(value: &Value) -> String {
+    value.as_str().unwrap().to_owned()
+}
+
+#[track_caller]
+pub fn id(memory: &Value) -> String {
+    string(&memory["id"])
+}
+
+pub fn column(list: &Value, field: &str) -> Vec<String> {
+    items(list).iter().map(|item| string(&item[field])).collect()
+}
+
+pub fn texts(memories: &Value) -> Vec<String> {
+    column(memories, "text")
+}
+
+pub fn sorted(mut texts: Vec<String>) -> Vec<String> {
+    texts.sort();
+    texts
+}
+
+/// `base`, with the fields of `extra` set.
+pub fn with(base: &Value, extra: &Value) -> Value {
+    let mut fields = base.as_object().unwrap().clone();
+    fields.extend(extra.as_object().unwrap().clone());
+    Value::Object(fields)
+}

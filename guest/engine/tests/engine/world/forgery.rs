@@ -1,0 +1,76 @@
+//! Stored values that are wrong although their checksums are right, so that a parser sees them.
+
+use serde_json::json;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::{World, lines, start};
+
+/// A store with every kind of value, and records that use every field.
+pub fn varied() -> World {
+    let (world, mut client) = start();
+    let full = json!({
+        "text": "Ann: where is the note?", "key": "home", "scope": "alpha", "tags": ["a"],
+        "thread": "talk", "metadata": "{\"a\":1}", "event_at": "2025-12-31", "ttl_seconds": 9000,
+    });
+    let first = client.put(full);
+    let second = client.correct(json!({"id": first, "text": "a note in Rome", "thread": "talk"}));
+    client
+        .correct(json!({"id": second, "text": "a note in Oslo", "valid_from": "2026-01-01T01:00"}));
+    client.fill(26);
+    client.call("maintain", json!({}));
+    let gone = client.put(json!({"text": "gone"}));
+    client.call("forget", json!({"ids": [gone]}));
+    client.put(json!({"text": "a loose note", "key": "loose"}));
+    for prefix in ["m/", "f/", "x/b/", "x/l/", "x/g/"] {
+        assert!(!world.keys(prefix).is_empty(), "there is nothing under {prefix}");
+    }
+    world
+}
+
+/// Makes the checksum in a value's envelope right, and returns it.
+pub fn reseal(key: &str, value: &mut [u8]) -> u64 {
+    let checksum = xxh3_64_with_seed(&value[8..], xxh3_64(key.as_bytes()));
+    value[..8].copy_from_slice(&checksum.to_le_bytes());
+    checksum
+}
+
+/// Changes a payload, and the checksums of it in its envelope and in the head.
+pub fn forge(world: &World, key: &str, change: impl FnOnce(&mut Vec<u8>)) {
+    let values = &mut world.disk.borrow_mut().values;
+    let value = values.get_mut(key).unwrap();
+    let old = reseal(key, value);
+    let mut payload = value.split_off(9);
+    change(&mut payload);
+    value.append(&mut payload);
+    let [old, new] = [old, reseal(key, value)].map(|sum| postcard::to_stdvec(&sum).unwrap());
+
+    let head = values.get_mut("head").unwrap();
+    if let Some(at) = head.windows(old.len()).position(|bytes| bytes == old) {
+        head.splice(at..at + old.len(), new);
+        reseal("head", head);
+    }
+}
+
+/// Any of the calls may fail, but each must return.
+pub fn use_every_call(world: &World) {
+    let mut client = world.open();
+    for hours in [0, 3] {
+        world.wait(hours * 3600);
+        for (operation, request) in [
+            ("recall", json!({"query": "Ann note yesterday item3", "explain": true})),
+            ("recall", json!({"query": "home", "as_of": "2026-01-01T00:30", "tags": ["a"]})),
+            ("recent", json!({"limit": 100, "containing": "note"})),
+            ("get", json!({"key": "home"})),
+            ("overview", json!({})),
+            ("context", json!({"query": "note"})),
+            ("health", json!({})),
+            ("export", json!({})),
+            ("store", json!({"text": "a note in Bern", "key": "loose"})),
+            ("import", json!({"lines": lines(&[json!({"text": "row", "key": "loose"})])})),
+            ("forget", json!({"key": "note item7"})),
+            ("maintain", json!({"verify": hours > 0, "discard_damaged": true})),
+        ] {
+            let _ = client.attempt(operation, request);
+        }
+    }
+}
