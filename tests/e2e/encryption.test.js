@@ -151,7 +151,7 @@ test("PostgreSQL: a key change killed midway leaves the old key, and running it 
   product.env.MEMORANDUM_KEY = KEY;
   const whole = fill(product);
   // It will have rewritten every value by the time that it waits for this row.
-  const release = await cluster.hold(product.database, "UPDATE memorandum_settings SET seal = seal");
+  const release = await cluster.hold(product.database, "UPDATE memorandum_settings SET version = version");
   t.after(release);
   const child = product.start(["encrypt", "--new-key-file", product.write("new.key", OTHER_KEY)]);
   await eventually("the last step", () => product.sql("SELECT count(*) FROM pg_locks WHERE NOT granted") !== "0");

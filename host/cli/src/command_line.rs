@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::commands::{administer, context, export, memories};
+use crate::commands::{administer, context, export, install, memories};
 use crate::settings::Settings;
 use crate::tools::ToolSet;
 use crate::{connect, import, server};
@@ -93,7 +93,7 @@ pub enum Command {
     Setup,
     /// Write the WebAssembly components, for other hosts
     #[command(after_help = "Example:\n  memorandum component --out ./component")]
-    Component(administer::Component),
+    Component(install::Component),
     /// Write shell completions and manual pages into a folder
     #[command(hide = true)]
     Manual { folder: PathBuf },

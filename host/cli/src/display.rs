@@ -169,3 +169,8 @@ pub fn context(reply: &Value) -> String {
         ),
     }
 }
+
+/// One name a line.
+pub fn names(names: &Value) -> String {
+    items(names).iter().filter_map(Value::as_str).map(|name| inert(name) + "\n").collect()
+}

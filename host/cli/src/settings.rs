@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use memorandum_runtime::{Error, ErrorCode, Key, Limits, Runtime, Sandbox, Setup, Store};
+use memorandum_runtime::{EncryptionKey, Error, ErrorCode, Limits, Runtime, Sandbox, Setup, Store};
 
+use crate::project::project;
 use crate::terminal;
 
 pub const DEFAULT_NAMESPACE: &str = "default";
@@ -85,7 +86,7 @@ impl Settings {
         self.open_store_with(read_key("MEMORANDUM_KEY", self.key_file.as_deref())?)
     }
 
-    pub fn open_store_with(&self, key: Option<Key>) -> Result<Store, Error> {
+    pub fn open_store_with(&self, key: Option<EncryptionKey>) -> Result<Store, Error> {
         match self.database_url() {
             Some(url) => Store::postgres(url, key),
             None => Store::sqlite(self.store_path()?, key),
@@ -128,7 +129,7 @@ impl Settings {
 }
 
 /// From the file if there is one, and else from the environment.
-pub fn read_key(variable: &str, file: Option<&Path>) -> Result<Option<Key>, Error> {
+pub fn read_key(variable: &str, file: Option<&Path>) -> Result<Option<EncryptionKey>, Error> {
     let unreadable = |path: &Path, error| {
         Error::new(ErrorCode::Unavailable, format!("{}: {error}", path.display()))
     };
@@ -139,21 +140,4 @@ pub fn read_key(variable: &str, file: Option<&Path>) -> Result<Option<Key>, Erro
             .map(|key| key.to_string_lossy().into()),
     };
     text.map(|text: String| text.parse()).transpose()
-}
-
-/// The repository that the folder is in, or else the folder. A worktree counts as its repository.
-fn project(folder: &Path) -> PathBuf {
-    let Some(root) = folder.ancestors().find(|ancestor| ancestor.join(".git").exists()) else {
-        return folder.into();
-    };
-    let main = || {
-        let own = root
-            .join(std::fs::read_to_string(root.join(".git")).ok()?.strip_prefix("gitdir:")?.trim());
-        let common = own
-            .join(std::fs::read_to_string(own.join("commondir")).ok()?.trim())
-            .canonicalize()
-            .ok()?;
-        Some(if common.ends_with(".git") { common.parent()?.into() } else { common })
-    };
-    main().unwrap_or_else(|| root.into())
 }

@@ -64,13 +64,13 @@ pub fn progress_bar(total: u64, amounts: &str) -> ProgressBar {
 pub fn describe(progress: &Progress) -> String {
     match progress {
         Progress::Waiting => "waiting for another process to finish setting up".into(),
-        Progress::Downloading { file, done: 0, total } => {
+        Progress::Downloading { file, done: 0, total, .. } => {
             format!("downloading {file} ({})", HumanBytes(*total))
         }
-        Progress::Downloading { file, done, total } => {
+        Progress::Downloading { file, done, total, .. } => {
             format!("downloading {file} ({}%)", done * 100 / total)
         }
-        Progress::NoReranker { cause } => format!("going on without the reranker: {cause}"),
+        Progress::NoReranker { cause, .. } => format!("going on without the reranker: {cause}"),
         Progress::Preparing => "preparing the model".into(),
         Progress::Compiling => "compiling for this machine".into(),
         _ => "set up".into(),

@@ -6,12 +6,12 @@
 //!
 //! Load one [`Runtime`] for a process, and make a [`Sandbox`] for each namespace. To bring your own
 //! storage, implement [`Storage`]. Calls block. Requests and replies are the records of the WIT
-//! package, whose comments say what each operation guarantees.
+//! package, whose comments say what each operation guarantees. Like the WIT, they never gain a field
+//! or a case. Their serde and wasmtime traits are not promised.
 
 mod bindings;
 mod loan;
 mod private_files;
-
 mod requests;
 mod runtime;
 mod sandbox;
@@ -37,7 +37,7 @@ pub use bindings::memorandum::memory::upkeep::{
 pub use runtime::{Limits, Runtime};
 pub use sandbox::Sandbox;
 pub use setup::{Components, Progress, Setup, SetupError};
-pub use store::{Key, Store};
+pub use store::{EncryptionKey, Store};
 
 /// What a host lends the component. `wit/storage.wit` is the contract.
 pub mod storage {
@@ -59,5 +59,11 @@ pub trait Storage: Send + Sync {
 impl Error {
     pub fn new(code: ErrorCode, message: impl std::fmt::Display) -> Self {
         Self { code, message: message.to_string() }
+    }
+}
+
+impl Counts {
+    pub fn total(&self) -> u32 {
+        self.current + self.superseded + self.expired + self.not_yet_valid
     }
 }

@@ -21,16 +21,16 @@ macro_rules! request {
 
 request!(StoreRequest(text): key scope category tags source thread metadata event_at valid_from
     valid_to ttl_seconds supersedes allow_sensitive overwrite within);
-request!(RecallRequest(query): limit mode as_of category tags order current_only explain
-    exhaustive within);
-request!(CorrectRequest(id): text key category tags ttl_seconds source event_at valid_from
-    valid_to force allow_sensitive within);
+request!(RecallRequest(query): limit mode as_of category tags thread only_scope order current_only
+    explain exhaustive within);
+request!(CorrectRequest(id): text key scope thread metadata category tags ttl_seconds source
+    event_at valid_from valid_to force allow_sensitive within);
 request!(GetRequest: id key within);
-request!(RecentRequest: limit since kind category tags thread containing as_of current_only cursor
-    within);
+request!(RecentRequest: limit since kind category tags thread only_scope containing as_of
+    current_only oldest_first cursor within);
 request!(ForgetRequest: ids key top_k exact dry_run within);
 request!(OverviewRequest: within);
-request!(ContextRequest: query budget within);
+request!(ContextRequest: query budget category tags within);
 request!(ExportRequest: cursor within);
 request!(ImportRequest: lines embedded dry_run within);
-request!(MaintainRequest: verify quick);
+request!(MaintainRequest: verify quick discard_damaged);

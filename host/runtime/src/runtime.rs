@@ -43,31 +43,27 @@ pub struct Runtime {
 impl Runtime {
     /// Maps the cached component, after setting it up if need be.
     pub fn load(setup: &Setup, limits: Limits) -> Result<Self, SetupError> {
-        let engine = engine()?;
-        Self::new(&setup.compiled(&engine, false)?, limits)
-    }
-
-    /// Like [`load`](Self::load), but tries again for a reranker that an earlier set-up went without.
-    pub fn set_up(setup: &Setup, limits: Limits) -> Result<Self, SetupError> {
-        let engine = engine()?;
-        Self::new(&setup.compiled(&engine, true)?, limits)
+        Self::new(&setup.compiled(&engine()?, false)?, limits)
     }
 
     /// Compiles a `memorandum.wasm`, which takes seconds.
     pub fn from_component(wasm: &[u8], limits: Limits) -> Result<Self, SetupError> {
-        Self::new(&Component::new(&engine()?, wasm)?, limits)
+        Self::new(&Component::new(&engine()?, wasm).map_err(SetupError::component)?, limits)
     }
 
     fn new(component: &Component, limits: Limits) -> Result<Self, SetupError> {
         let mut linker = Linker::new(component.engine());
-        Loan::add_to_linker(&mut linker)?;
+        Loan::add_to_linker(&mut linker).map_err(SetupError::component)?;
         let engine = component.engine().weak();
         std::thread::Builder::new().name("memorandum-deadlines".into()).spawn(move || {
             while engine.upgrade().inspect(Engine::increment_epoch).is_some() {
                 std::thread::sleep(TICK);
             }
         })?;
-        Ok(Self { component: linker.instantiate_pre(component)?, limits })
+        Ok(Self {
+            component: linker.instantiate_pre(component).map_err(SetupError::component)?,
+            limits,
+        })
     }
 
     /// The same compiled component under other limits.
@@ -80,10 +76,10 @@ impl Runtime {
     }
 }
 
-pub fn engine() -> wasmtime::Result<Engine> {
+pub fn engine() -> Result<Engine, SetupError> {
     let mut config = Config::new();
     // Kept in one piece, the snapshot is mapped copy-on-write, and instances share its weights.
     config.memory_guaranteed_dense_image_size(1 << 30);
     config.epoch_interruption(true).generate_address_map(false).native_unwind_info(cfg!(windows));
-    Engine::new(&config)
+    Engine::new(&config).map_err(SetupError::component)
 }

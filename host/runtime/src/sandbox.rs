@@ -49,7 +49,7 @@ impl Sandbox {
         embed_lines(lines: &[String]) -> Vec<u8> = transfer within long_deadline;
         health() -> HealthReply = upkeep within deadline;
         /// Can take minutes, so a long-running host calls it on a second sandbox.
-        maintain(request: MaintainRequest) -> MaintainReply = upkeep within long_deadline;
+        maintain(request: &MaintainRequest) -> MaintainReply = upkeep within long_deadline;
         embed(text: &str) -> Vec<Vec<f32>> = model within deadline;
     }
 

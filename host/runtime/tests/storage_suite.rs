@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use memorandum_runtime::storage::{Change, Entry, Failure};
-use memorandum_runtime::{Key, Store};
+use memorandum_runtime::{EncryptionKey, Store};
 use serde_json::{Value, from_value};
 
 fn bytes(value: &Value) -> Option<Vec<u8>> {
@@ -112,7 +112,10 @@ fn sqlite_keeps_the_rules() {
 fn encrypted_sqlite_keeps_the_rules() {
     let folder = tempfile::tempdir().unwrap();
     check_every_rule(
-        |_| Store::sqlite(folder.path().join("store.db"), Some(Key::from([7; 32]))).unwrap(),
+        |_| {
+            Store::sqlite(folder.path().join("store.db"), Some(EncryptionKey::from([7; 32])))
+                .unwrap()
+        },
         None,
     );
 }

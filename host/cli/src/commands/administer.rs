@@ -1,18 +1,15 @@
-//! The commands that look after an installation and its store.
+//! The commands that look after a store.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{fs, io};
 
-use anyhow::{Context, Result, ensure};
-use clap::{Args, CommandFactory, ValueEnum};
-use memorandum_runtime::{Error, ErrorCode, Limits, MaintainRequest, Runtime};
-use serde_json::{Value, json};
+use anyhow::{Result, ensure};
+use clap::Args;
+use memorandum_runtime::{Error, ErrorCode, MaintainRequest};
+use serde_json::json;
 
 use super::{Local, exit_code, show};
-use crate::command_line::CommandLine;
-use crate::connect::{self, Connect, Launch};
-use crate::settings::{DEFAULT_NAMESPACE, Settings, read_key};
+use crate::settings::{Settings, read_key};
 use crate::tools::native;
 use crate::{display, terminal};
 
@@ -38,96 +35,26 @@ pub fn health(settings: &Settings) -> Result<ExitCode> {
     Ok(exit_code(reply["status"] == "ok"))
 }
 
-pub fn set_up(settings: &Settings) -> Result<()> {
-    let setup = settings.setup();
-    Runtime::set_up(&setup, Limits::default())?;
-    let reply = json!({"status": "ready", "cache": setup.cache.display().to_string()});
-    show(settings, &reply, display::fields)
-}
-
-pub fn connect(settings: &Settings, connect: &Connect) -> Result<()> {
-    ensure!(
-        settings.key_file.is_some() || read_key("MEMORANDUM_KEY", None)?.is_none(),
-        "a client would not see MEMORANDUM_KEY; put the key in a file, and name it with --key-file"
-    );
-    // A client starts us in another folder, and without this shell's environment.
-    let absolute =
-        |path: &Path| Ok::<_, io::Error>(std::path::absolute(path)?.display().to_string());
-    let store = match settings.database_url() {
-        Some(url) => Some(url.into()),
-        None if settings.store.is_some() => Some(absolute(&settings.store_path()?)?),
-        None => None,
-    };
-    let options = [
-        ("--store", store),
-        ("--namespace", Some(settings.namespace.clone()).filter(|name| name != DEFAULT_NAMESPACE)),
-        ("--key-file", settings.key_file.as_deref().map(absolute).transpose()?),
-        ("--model-dir", settings.model_dir.as_deref().map(absolute).transpose()?),
-    ];
-    let options = options
-        .into_iter()
-        .filter_map(|(flag, value)| Some([flag.into(), value?]))
-        .flatten()
-        .collect();
-    let launch =
-        Launch { binary: std::env::current_exe()?, scope: settings.scope.clone(), options };
-    connect::run(connect, &launch, &mut io::stdout(), &|| {
-        Ok(Runtime::set_up(&settings.setup(), Limits::default()).map(drop)?)
-    })
-}
-
 #[derive(Args)]
 pub struct Maintain {
     /// Also read and check every stored value
     #[arg(long)]
     verify: bool,
+    /// Erase the damaged records that `dead_letter` counts. An export can still restore them
+    #[arg(long)]
+    discard_damaged: bool,
 }
 
 impl Maintain {
     pub fn run(self, settings: &Settings) -> Result<ExitCode> {
-        let done = settings
-            .sandbox(&settings.open_store()?)?
-            .maintain(MaintainRequest { verify: Some(self.verify), quick: None })?;
+        let done = settings.sandbox(&settings.open_store()?)?.maintain(&MaintainRequest {
+            verify: Some(self.verify),
+            quick: None,
+            discard_damaged: Some(self.discard_damaged),
+        })?;
         show(settings, &json!(done), display::fields)?;
         Ok(exit_code(done.dead_letter == 0))
     }
-}
-
-#[derive(Args)]
-pub struct Component {
-    /// The folder to write them in
-    #[arg(long, default_value = ".", value_name = "DIR")]
-    out: PathBuf,
-    /// Put the reranker in too, which adds 23 MB
-    #[arg(long)]
-    reranker: bool,
-}
-
-impl Component {
-    pub fn run(self, settings: &Settings) -> Result<()> {
-        fs::create_dir_all(&self.out)
-            .with_context(|| format!("cannot create {}", self.out.display()))?;
-        let components = settings.setup().components(self.reranker)?;
-        let mut written = Vec::new();
-        for (name, bytes) in [
-            ("memorandum.wasm", components.memorandum),
-            ("memorandum-wasi.wasm", components.wasi),
-            ("files.wasm", components.files),
-        ] {
-            let path = self.out.join(name);
-            fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
-            written.push(path.display().to_string());
-        }
-        show(settings, &json!({"files": written}), |reply| lines(&reply["files"]))
-    }
-}
-
-fn lines(names: &Value) -> String {
-    display::items(names)
-        .iter()
-        .filter_map(Value::as_str)
-        .map(|name| terminal::inert(name) + "\n")
-        .collect()
 }
 
 #[derive(Args)]
@@ -145,14 +72,15 @@ impl Namespaces {
         let store = settings.open_store()?;
         let Some(name) = self.erase else {
             show(settings, &json!({"namespaces": store.namespaces()?}), |reply| {
-                lines(&reply["namespaces"])
+                display::names(&reply["namespaces"])
             })?;
             return Ok(ExitCode::SUCCESS);
         };
-        if !self.yes
-            && terminal::can_ask()
-            && !terminal::confirm(&format!("Erase every memory of {name} for good?"))?
-        {
+        ensure!(
+            self.yes || terminal::can_ask(),
+            "there is no terminal to ask on; add --yes to erase it"
+        );
+        if !self.yes && !terminal::confirm(&format!("Erase every memory of {name} for good?"))? {
             return Ok(ExitCode::FAILURE);
         }
         ensure!(
@@ -189,20 +117,12 @@ impl Encrypt {
         let location = store.location();
         store.change_key(key.as_ref())?;
         terminal::note(&format!("memorandum: rewrote {location}"));
-        show(settings, &json!({"encrypted": key.is_some()}), |_| {
-            match key {
-            Some(_) => "Encrypted. Every command now needs this key, in MEMORANDUM_KEY or MEMORANDUM_KEY_FILE.\n".into(),
-            None => "Decrypted. Unset MEMORANDUM_KEY and MEMORANDUM_KEY_FILE.\n".into(),
-        }
-        })
+        let advice = match key {
+            Some(_) => {
+                "Encrypted. Every command now needs this key, in MEMORANDUM_KEY or MEMORANDUM_KEY_FILE.\n"
+            }
+            None => "Decrypted. Unset MEMORANDUM_KEY and MEMORANDUM_KEY_FILE.\n",
+        };
+        show(settings, &json!({"encrypted": key.is_some()}), |_| advice.into())
     }
-}
-
-pub fn write_manual(folder: &Path) -> Result<()> {
-    let (completions, man) = (folder.join("completions"), folder.join("man"));
-    [&completions, &man].into_iter().try_for_each(fs::create_dir_all)?;
-    for &shell in clap_complete::Shell::value_variants() {
-        clap_complete::generate_to(shell, &mut CommandLine::command(), "memorandum", &completions)?;
-    }
-    Ok(clap_mangen::generate_to(CommandLine::command(), man)?)
 }

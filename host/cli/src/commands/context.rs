@@ -52,9 +52,10 @@ impl Context {
     }
 
     fn run_hook(mut self, settings: &Settings) -> Result<()> {
-        let input: HookInput = serde::Deserialize::deserialize(
-            &mut serde_json::Deserializer::from_reader(io::stdin().lock().take(HOOK_INPUT_BYTES)),
-        )?;
+        let mut stdin = io::stdin().lock().take(HOOK_INPUT_BYTES);
+        let input = HookInput::deserialize(&mut serde_json::Deserializer::from_reader(&mut stdin));
+        ensure!(stdin.limit() > 0, "the hook's input is over the limit of 4 MiB");
+        let input = input?;
         ensure!(settings.setup().is_done(), "run `memorandum setup` first");
         if input.prompt.as_ref().is_some_and(|prompt| prompt.trim().is_empty()) {
             return Ok(());

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::ProgressBar;
-use memorandum_runtime::{Counts, ExportRequest};
+use memorandum_formats::{Output, Writer};
+use memorandum_runtime::ExportRequest;
 
-use crate::formats::{Output, Writer};
 use crate::settings::Settings;
 use crate::terminal;
 
@@ -53,6 +53,16 @@ impl Export {
                     .with_context(|| format!("cannot write {}", path.display()))?;
                 let damaged = self.write(settings, &mut file)?;
                 file.as_file().sync_all()?;
+                if damaged > 0 && path.exists() {
+                    // The earlier export may hold the only good copies.
+                    let partial = path.with_added_extension("partial");
+                    file.persist(&partial)?;
+                    bail!(
+                        "{damaged} damaged records were left out, so {} is kept as it was; the rest is in {}",
+                        path.display(),
+                        partial.display()
+                    );
+                }
                 file.persist(path)?;
                 damaged
             }
@@ -103,8 +113,7 @@ impl Export {
             if !bar.is_hidden()
                 && let Ok(health) = sandbox.health()
             {
-                let Counts { current, superseded, expired, not_yet_valid } = health.counts;
-                bar.inc_length((current + superseded + expired + not_yet_valid).into());
+                bar.inc_length(health.counts.total().into());
             }
             let mut request = ExportRequest { cursor: None, within: within.clone() };
             loop {

@@ -226,10 +226,11 @@ pub struct Forget {
 impl Forget {
     pub fn run(self, settings: &Settings) -> Result<ExitCode> {
         let Target { id, ids, key } = self.target;
-        let request = |dry_run| json!({"ids": ([&id[..], &ids].concat()), "key": key, "top_k": self.top_k, "dry_run": dry_run});
+        let ids = [id, ids].concat();
+        let mut request = json!({"ids": ids, "key": key, "top_k": self.top_k, "dry_run": true});
         let mut local = Local::open(settings)?;
         if !self.dry_run && !self.yes && terminal::can_ask() {
-            let preview = local.call(&native::FORGET, &request(true))?;
+            let preview = local.call(&native::FORGET, &request)?;
             if !display::items(&preview["deleted"]).is_empty() {
                 anstream::eprint!(
                     "{}",
@@ -240,13 +241,15 @@ impl Forget {
                     return Ok(ExitCode::FAILURE);
                 }
             }
-            let again = local.call(&native::FORGET, &request(true))?;
+            // By id it could take no more than 1,000, so the request is repeated as it was.
+            let again = local.call(&native::FORGET, &request)?;
             ensure!(
                 again["deleted_ids"] == preview["deleted_ids"],
                 "the memories changed meanwhile, so nothing was forgotten; run it again"
             );
         }
-        local.show(&native::FORGET, &request(self.dry_run), display::forgotten)?;
+        request["dry_run"] = self.dry_run.into();
+        local.show(&native::FORGET, &request, display::forgotten)?;
         Ok(ExitCode::SUCCESS)
     }
 }

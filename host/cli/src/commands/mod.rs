@@ -4,12 +4,13 @@ pub mod administer;
 mod call;
 pub mod context;
 pub mod export;
+pub mod install;
 pub mod memories;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use memorandum_runtime::{Error, Sandbox, Store};
+use memorandum_runtime::{Error, ErrorCode, Sandbox, Store};
 use serde_json::Value;
 
 use crate::command_line::Command;
@@ -33,7 +34,7 @@ pub fn run(settings: &Settings, command: Command) -> Result<ExitCode> {
         Command::Health => return administer::health(settings),
         Command::Import(import) => return import.run(settings),
         Command::Export(export) => export.run(settings)?,
-        Command::Connect(connect) => administer::connect(settings, &connect)?,
+        Command::Connect(connect) => install::connect(settings, &connect)?,
         Command::Mcp(tools) => mcp::serve_stdio(settings, &tools.tools)?,
         Command::Ui(ui) => ui.run(settings)?,
         Command::Serve(serve) => serve.run(settings)?,
@@ -41,9 +42,9 @@ pub fn run(settings: &Settings, command: Command) -> Result<ExitCode> {
         Command::Namespaces(namespaces) => return namespaces.run(settings),
         Command::Encrypt(encrypt) => encrypt.run(settings)?,
         Command::Maintain(maintain) => return maintain.run(settings),
-        Command::Setup => administer::set_up(settings)?,
+        Command::Setup => install::set_up(settings)?,
         Command::Component(component) => component.run(settings)?,
-        Command::Manual { folder } => administer::write_manual(&folder)?,
+        Command::Manual { folder } => install::write_manual(&folder)?,
         Command::Call => call::run(settings)?,
     }
     Ok(ExitCode::SUCCESS)
@@ -94,8 +95,9 @@ impl<'a> Local<'a> {
     }
 
     fn call(&mut self, tool: &Tool, arguments: &impl serde::Serialize) -> Result<Value, Error> {
-        let arguments =
-            serde_json::to_value(arguments).and_then(serde_json::from_value).unwrap_or_default();
+        let arguments = serde_json::to_value(arguments)
+            .and_then(serde_json::from_value)
+            .map_err(|error| Error::new(ErrorCode::Internal, error))?;
         tool.call(&mut self.caller(), arguments)
     }
 

@@ -16,9 +16,10 @@ use clap::ValueEnum;
 use self::client::Client;
 use self::file::File;
 use self::setting::{Server, Setting};
+use crate::tools::ToolSet;
 
 #[derive(clap::Args, Debug)]
-#[command(after_help = "Example:\n  memorandum connect claude-code --hooks")]
+
 pub struct Connect {
     /// The client to connect. Without one, lists the clients on this machine
     #[arg(value_enum)]
@@ -36,9 +37,14 @@ pub struct Connect {
     #[arg(long, requires = "client")]
     hooks: bool,
 
-    /// Offer only these tools, as in `mcp --tools`
-    #[arg(long, value_name = "LIST", requires = "client")]
+    /// Offer only these sets of tools, as in `mcp --tools`
+    #[arg(long, value_name = "SET,…", value_parser = tool_sets, requires = "client")]
     tools: Option<String>,
+}
+
+fn tool_sets(list: &str) -> Result<String, String> {
+    list.split(',').try_for_each(|name| ToolSet::from_str(name, false).map(drop))?;
+    Ok(list.into())
 }
 
 /// How a client should start this program.
@@ -107,10 +113,13 @@ pub fn run(
 
     if !connect.remove {
         let meaning = match launch.scope_for(client) {
-            "" => "none, so every project shares its memories".to_owned(),
-            "auto" if matches!(client, Client::Cursor) => "auto, the folder that Cursor starts the server in. That can be one folder for all projects: to keep them apart, give each its own .cursor/mcp.json".to_owned(),
-"auto" => "auto, so each repository or folder has its own memories".to_owned(),
-            name => name.to_owned(),
+            "" => "none, so every project shares its memories",
+            "auto" if client == Client::Cursor => {
+                "auto, the folder that Cursor starts the server in. That can be one folder for all \
+                 projects: to keep them apart, give each its own .cursor/mcp.json"
+            }
+            "auto" => "auto, so each repository or folder has its own memories",
+            name => name,
         };
         let advice = if launch.scope.is_none() { " Choose another with --scope NAME." } else { "" };
         writeln!(out, "Scope: {meaning}.{advice}")?;

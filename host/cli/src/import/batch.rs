@@ -50,18 +50,24 @@ impl Batch {
     }
 }
 
-const VERDICTS: [&str; 4] = ["imported", "duplicate", "skipped", "refused"];
+const NOTES: usize = 1000;
+pub const VERDICTS: [&str; 4] = ["imported", "duplicate", "skipped", "refused"];
 
 #[derive(Default)]
 pub struct Tally {
     counts: [u64; VERDICTS.len()],
     notes: Vec<(u64, &'static str, String)>,
+    notes_omitted: u64,
 }
 
 impl Tally {
     pub fn count(&mut self, line: u64, verdict: Verdict, note: Option<String>) {
         self.counts[verdict as usize] += 1;
-        self.notes.extend(note.map(|note| (line, VERDICTS[verdict as usize], note)));
+        match note {
+            Some(_) if self.notes.len() == NOTES => self.notes_omitted += 1,
+            Some(note) => self.notes.push((line, VERDICTS[verdict as usize], note)),
+            None => {}
+        }
     }
 
     fn sorted_notes(&self) -> Vec<&(u64, &'static str, String)> {
@@ -77,6 +83,9 @@ impl Tally {
             .iter()
             .map(|(line, verdict, note)| json!({"line": line, "verdict": verdict, "note": note}))
             .collect();
+        if self.notes_omitted > 0 {
+            reply["notes_omitted"] = self.notes_omitted.into();
+        }
         reply
     }
 
@@ -84,6 +93,10 @@ impl Tally {
         self.sorted_notes()
             .iter()
             .map(|(line, verdict, note)| format!("line {line}: {verdict}: {note}\n"))
+            .chain(
+                (self.notes_omitted > 0)
+                    .then(|| format!("and {} more notes\n", self.notes_omitted)),
+            )
             .collect()
     }
 

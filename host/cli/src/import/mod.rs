@@ -9,15 +9,17 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
-pub use batch::{Batch, Occurrences, Tally};
+pub use batch::{Batch, Occurrences, Tally, VERDICTS};
 use memorandum_runtime::MaintainRequest;
 use pipeline::Pipeline;
 use serde_json::{Map, Value, json};
 
 use crate::commands::{exit_code, show};
-use crate::formats::{Content, Format, Source};
 use crate::settings::Settings;
 use crate::terminal;
+use memorandum_formats::{Content, Format, Source};
+
+const OWNERS_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Import {
@@ -39,17 +41,10 @@ pub struct Import {
 
 impl Import {
     pub fn run(mut self, settings: &Settings) -> Result<ExitCode> {
-        // The rows are read twice, so a pipe is copied first.
-        let mut copy = None;
-        if self.file.as_os_str() == "-" {
-            io::copy(&mut io::stdin(), copy.insert(tempfile::NamedTempFile::new()?))?;
-        } else if self.file.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) {
-            io::copy(
-                &mut std::fs::File::open(&self.file)?,
-                copy.insert(tempfile::NamedTempFile::new()?),
-            )?;
-        }
-        let source = Source::open(copy.as_ref().map_or(&self.file, |copy| copy.path()), self.from)?;
+        let source = match self.file.to_str() {
+            Some("-") => Source::of_stream(io::stdin(), self.from),
+            _ => Source::open(&self.file, self.from),
+        }?;
         let (mut rows, mut owners) = (0, BTreeSet::new());
         let warnings = source.read(&mut |row| {
             rows += 1;
@@ -63,8 +58,14 @@ impl Import {
         let bar = terminal::progress_bar(rows, "{pos}/{len}").with_message("Importing");
         let (tally, namespaces) =
             Pipeline::run(&runtime, &store, &scope, self.dry_run, &bar, |pipeline| {
-                let read = source.read(&mut |row| {
-                    if self.owner.is_some() && row.owner != self.owner {
+                let read = source.read(&mut |mut row| {
+                    if self.owner.is_some()
+                        && row.owner.is_none()
+                        && matches!(row.content, Content::Line(_))
+                    {
+                        row.content = Content::Skipped("it names no user or collection".into());
+                    } else if self.owner.is_some() && row.owner.is_some() && row.owner != self.owner
+                    {
                         bar.inc(1);
                         return Ok(());
                     }
@@ -82,15 +83,6 @@ impl Import {
                 read.map(drop)
             })?;
         bar.finish_and_clear();
-        for name in namespaces.iter().filter(|_| !self.dry_run) {
-            let mut sandbox = runtime.sandbox(store.namespace(name)?);
-            if sandbox.health()?.queued > 0 {
-                terminal::note(
-                    "The memories are stored. Building the search graph, which is safe to interrupt.",
-                );
-            }
-            sandbox.maintain(MaintainRequest::default())?;
-        }
 
         let mut reply = tally.reply();
         if !warnings.is_empty() {
@@ -105,11 +97,24 @@ impl Import {
             let dry_run = if self.dry_run { "Dry run, nothing written: " } else { "" };
             terminal::inert(&format!("{}{warnings}{dry_run}{}\n", tally.notes(), tally.summary()))
         })?;
+        for name in namespaces.iter().filter(|_| !self.dry_run) {
+            let mut sandbox = runtime.sandbox(store.namespace(name)?);
+            if sandbox.health()?.queued > 0 {
+                terminal::note(
+                    "The memories are stored. Building the search graph, which is safe to interrupt.",
+                );
+            }
+            sandbox.maintain(&MaintainRequest::default())?;
+        }
         Ok(exit_code(reply["refused"] == 0))
     }
 
     fn choose_owner(&mut self, owners: &BTreeSet<String>) -> Result<()> {
-        let names = owners.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+        let mut names =
+            owners.iter().take(OWNERS_SHOWN).map(String::as_str).collect::<Vec<_>>().join(", ");
+        if owners.len() > OWNERS_SHOWN {
+            names += &format!(" and {} more", owners.len() - OWNERS_SHOWN);
+        }
         if self.owner.is_none() && !self.all_owners && owners.len() > 1 {
             let problem = format!("This file has several users or collections: {names}.");
             if !terminal::can_ask() {

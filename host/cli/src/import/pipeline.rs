@@ -10,8 +10,8 @@ use indicatif::ProgressBar;
 use memorandum_runtime::{Error, Runtime, Sandbox, Store, Verdict};
 
 use super::{Batch, Occurrences, Tally};
-use crate::formats::Content;
 use crate::settings::DEFAULT_NAMESPACE;
+use memorandum_formats::Content;
 
 type Embedded = Result<Vec<u8>, Error>;
 type Job = (Vec<String>, Sender<Embedded>);

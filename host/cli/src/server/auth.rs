@@ -6,17 +6,14 @@ use anyhow::{Context, Result, ensure};
 use axum::http::StatusCode;
 use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::jwk::{AlgorithmParameters, JwkSet, PublicKeyUse};
-use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use memorandum_runtime::Store;
 use serde::Deserialize;
-use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::problem::Problem;
-use crate::command_line::duration;
-use crate::commands::show;
 use crate::service::Identity;
-use crate::settings::{DEFAULT_NAMESPACE, Settings};
+use crate::settings::DEFAULT_NAMESPACE;
 
 pub const ISSUER: &str = "memorandum";
 const SECRET_BYTES: usize = 32;
@@ -72,7 +69,7 @@ struct Claims {
     read_only: bool,
 }
 
-fn check_subject(subject: &str) -> Result<(), &'static str> {
+pub fn check_subject(subject: &str) -> Result<(), &'static str> {
     match subject {
         DEFAULT_NAMESPACE => {
             Err("the subject `default` is the operator's own namespace; use another")
@@ -85,7 +82,7 @@ fn check_subject(subject: &str) -> Result<(), &'static str> {
     }
 }
 
-fn secret() -> Result<Vec<u8>> {
+pub fn secret() -> Result<Vec<u8>> {
     let secret = std::env::var_os("MEMORANDUM_JWT_SECRET")
         .context("set MEMORANDUM_JWT_SECRET; `openssl rand -hex 32` makes one")?;
     ensure!(
@@ -159,40 +156,4 @@ fn public_keys(path: &Path) -> Result<Vec<(DecodingKey, Vec<Algorithm>)>> {
     }
     ensure!(!keys.is_empty(), "it has no public signing key");
     Ok(keys)
-}
-
-#[derive(clap::Args)]
-pub struct Token {
-    /// The namespace that it opens
-    subject: String,
-    /// How long it lasts
-    #[arg(long, default_value = "30d", value_parser = duration, value_name = "DURATION")]
-    ttl: u64,
-    /// It can recall, but not store, correct or forget
-    #[arg(long)]
-    read_only: bool,
-    /// As given to `serve`
-    #[arg(long, default_value = ISSUER)]
-    issuer: String,
-    /// As given to `serve`
-    #[arg(long)]
-    audience: Option<String>,
-}
-
-impl Token {
-    pub fn run(self, settings: &Settings) -> Result<()> {
-        check_subject(&self.subject).map_err(anyhow::Error::msg)?;
-        let now = jsonwebtoken::get_current_timestamp();
-        let mut claims = json!({"iss": self.issuer, "sub": self.subject, "iat": now, "exp": now.saturating_add(self.ttl)});
-        if self.read_only {
-            claims["read_only"] = true.into();
-        }
-        self.audience.into_iter().for_each(|audience| claims["aud"] = audience.into());
-        let token = jsonwebtoken::encode(
-            &Header::new(Algorithm::HS256),
-            &claims,
-            &EncodingKey::from_secret(&secret()?)?,
-        )?;
-        show(settings, &json!({"token": token}), |_| format!("{token}\n"))
-    }
 }

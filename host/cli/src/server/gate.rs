@@ -10,12 +10,14 @@ use axum::http::uri::Authority as HostAndPort;
 use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
+use memorandum_formats::check_json;
+use memorandum_runtime::{Error, ErrorCode};
 use tokio::sync::Semaphore;
 
-use super::App;
 use super::auth::Authority;
 use super::problem::Problem;
-use crate::mcp::REQUEST_BYTES;
+use super::{App, rest};
+use crate::mcp::{REQUEST_BYTES, TOO_LARGE};
 
 /// Requests that wait or run, over all namespaces.
 const IN_FLIGHT: usize = 1024;
@@ -99,9 +101,12 @@ pub async fn admit(
     let body = body.map_err(|_| {
         Problem::new(StatusCode::REQUEST_TIMEOUT, "invalid_input", "the body did not arrive")
     })?;
-    let body = body.map_err(|_| {
-        Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", "a request is at most 4 MiB")
-    })?;
+    let body =
+        body.map_err(|_| Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", TOO_LARGE))?;
+    // Every body but an import's is one JSON document.
+    if parts.uri.path() != rest::IMPORT {
+        check_json(&body).map_err(|reason| Error::new(ErrorCode::TooLarge, reason))?;
+    }
     parts.extensions.insert(identity);
     Ok(next.run(Request::from_parts(parts, Body::from(body))).await)
 }

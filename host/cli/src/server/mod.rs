@@ -3,40 +3,39 @@
 mod auth;
 mod gate;
 mod helmdeck;
+mod listen;
 mod metrics;
 mod openapi;
 mod page;
 mod problem;
 mod rest;
+mod token;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-pub use auth::Token;
+use anyhow::{Result, ensure};
 use auth::{Authority, Verifier};
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::State;
 use axum::http::StatusCode;
 use axum::routing::get;
-use axum::{Json, Router, middleware};
-use futures_util::FutureExt;
+use axum::{Json, Router};
+use listen::listen;
+pub use token::Token;
+
 use gate::Gate;
 use metrics::Metrics;
-use problem::Problem;
+
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
 
 use crate::command_line::Tools;
-use crate::mcp::{Handler, REQUEST_BYTES};
+use crate::mcp::Handler;
 use crate::service::{Bounds, Identity, Service};
 use crate::settings::Settings;
 use crate::terminal;
-
-/// Longer than a call's deadline, so that only a stalled client is cut off.
-const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(90);
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -72,22 +71,16 @@ pub struct Serve {
 
 impl Serve {
     pub fn run(self, settings: &Settings) -> Result<()> {
-        let scope = settings.scope()?;
         let authority = if self.no_auth {
             ensure!(
                 self.listen.ip().is_loopback(),
                 "--no-auth is only for a loopback address, such as 127.0.0.1:3000"
             );
-            Authority::Open(Identity {
-                namespace: settings.namespace.clone(),
-                scope,
-                read_only: false,
-                is_tenant: false,
-            })
+            Authority::Open(Identity::local(settings)?)
         } else {
             Authority::Jwt(
                 Verifier::new(self.jwks.as_deref(), &self.issuer, self.audience.as_deref())?,
-                scope,
+                settings.scope()?,
             )
         };
         let bounds = Bounds {
@@ -161,68 +154,6 @@ struct App {
 }
 
 type Routes = Router<Arc<App>>;
-
-fn listen(
-    address: SocketAddr,
-    app: App,
-    private: Routes,
-    public: Routes,
-    announce: impl FnOnce(SocketAddr),
-) -> Result<()> {
-    app.service.store()?;
-    let app = Arc::new(app);
-    let router = private
-        .route_layer(middleware::from_fn_with_state(app.clone(), gate::admit))
-        .merge(public)
-        .merge(page::routes())
-        .fallback(async || {
-            Problem::new(StatusCode::NOT_FOUND, "not_found", "there is no such route")
-        })
-        .method_not_allowed_fallback(async || {
-            Problem::new(
-                StatusCode::METHOD_NOT_ALLOWED,
-                "method_not_allowed",
-                "this route takes another method",
-            )
-        })
-        .layer(DefaultBodyLimit::max(REQUEST_BYTES))
-        .layer(middleware::from_fn_with_state(app.clone(), gate::check_origin))
-        .layer(middleware::from_fn_with_state(app.clone(), metrics::record))
-        .with_state(app);
-    tokio::runtime::Runtime::new()?.block_on(async {
-        let listener = tokio::net::TcpListener::bind(address)
-            .await
-            .with_context(|| format!("cannot listen on {address}"))?;
-        let stopped = stop_signal()?;
-        announce(listener.local_addr()?);
-        let listener =
-            axum::serve::ListenerExt::tap_io(listener, |stream| _ = stream.set_nodelay(true));
-        let stopped = stopped.shared();
-let overdue = stopped.clone().then(|()| tokio::time::sleep(SHUTDOWN_PATIENCE));
-tokio::select! {
-    served = axum::serve(listener, router).with_graceful_shutdown(stopped) => Ok(served?),
-    () = overdue => bail!("stopped with connections still open after {SHUTDOWN_PATIENCE:?}"),
-}
-    })
-}
-
-#[cfg(unix)]
-fn stop_signal() -> Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> Result<impl Future<Output = ()>> {
-    Ok(async { _ = tokio::signal::ctrl_c().await })
-}
 
 /// It needs no token, so the cause goes to the log.
 async fn healthz(State(app): State<Arc<App>>) -> (StatusCode, Json<Value>) {

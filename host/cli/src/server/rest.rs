@@ -3,13 +3,17 @@
 use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
-use axum::extract::State;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, Request, State};
 use axum::http::{StatusCode, header};
-use axum::response::IntoResponse;
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json};
+use futures_util::future::OptionFuture;
 use futures_util::{StreamExt, stream};
-use memorandum_runtime::{Error, ErrorCode, ExportRequest};
+
+use memorandum_runtime::{Error, ErrorCode, ExportReply, ExportRequest};
 use serde_json::Value;
 
 use super::problem::Problem;
@@ -18,25 +22,40 @@ use crate::import::{Batch, Occurrences, Tally};
 use crate::service::Identity;
 use crate::tools::{Effect, Tool, native};
 
+pub const IMPORT: &str = "/v1/import";
 pub const JSON_LINES: &str = "application/x-ndjson";
 
 pub fn routes() -> Routes {
-    let transfer = Routes::new()
-        .route("/v1/import", post(import))
-        .route("/v1/export", get(export).post(export));
-    native::operations().fold(transfer, |routes, (name, tool)| {
+    let routes = native::operations().fold(Routes::new(), |routes, (name, tool)| {
         let handler = move |State(app): State<Arc<App>>, Extension(identity), body: Bytes| async move {
             call(&app, identity, tool, &body).await.map(Json)
         };
-        routes.route(&format!("/v1/{name}"), post(handler))
-    })
+        routes.route(&format!("/v1/{name}"), post(handler)) });
+    routes
+        .route("/v1/export", get(export).post(export))
+        .route_layer(middleware::from_fn(refuse_query))
+        .route(IMPORT, post(import))
 }
 
-fn check_can_write(identity: &Identity) -> Result<(), Problem> {
-    if identity.read_only {
-        return Err(Problem::new(StatusCode::FORBIDDEN, "forbidden", "this token is read-only"));
+/// One that was ignored now could never be given a meaning.
+async fn refuse_query(request: Request, next: Next) -> Result<Response, Problem> {
+    if request.uri().query().is_some_and(|query| !query.is_empty()) {
+        let message = "this route takes no query string; arguments go in the body";
+        return Err(Error::new(ErrorCode::InvalidInput, message).into());
     }
-    Ok(())
+    Ok(next.run(request).await)
+}
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ImportOptions {
+    dry_run: Option<bool>,
+}
+
+fn permit(identity: &Identity, effect: Effect) -> Result<(), Problem> {
+    identity
+        .permit(effect)
+        .map_err(|reason| Problem::new(StatusCode::FORBIDDEN, "forbidden", reason))
 }
 
 pub async fn call(
@@ -45,9 +64,8 @@ pub async fn call(
     tool: &'static Tool,
     body: &[u8],
 ) -> Result<Value, Problem> {
-    if tool.effect != Effect::Reads {
-        check_can_write(&identity)?;
-    }
+    permit(&identity, tool.effect)?;
+
     let arguments = serde_json::from_slice(if body.trim_ascii().is_empty() { b"{}" } else { body });
     let arguments = arguments
         .map_err(|_| Error::new(ErrorCode::InvalidInput, "the body must be a JSON object"))?;
@@ -58,20 +76,24 @@ pub async fn call(
 async fn import(
     State(app): State<Arc<App>>,
     Extension(identity): Extension<Identity>,
+    options: Result<Query<ImportOptions>, QueryRejection>,
     body: Bytes,
 ) -> Result<Json<Value>, Problem> {
-    check_can_write(&identity)?;
+    permit(&identity, Effect::Adds)?;
+    let options = options.map_err(|_| {
+        Error::new(ErrorCode::InvalidInput, "the query string takes only dry_run=true or false")
+    })?;
     let text = str::from_utf8(&body)
         .map_err(|_| Error::new(ErrorCode::InvalidInput, "the body must be JSON Lines in UTF-8"))?;
-    let lines: Vec<(u64, &str)> =
-        (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect();
-    let mut lines = lines.into_iter().peekable();
+    let mut lines = (1..).zip(text.lines()).peekable();
     let (mut tally, mut occurrences) = (Tally::default(), Occurrences::default());
     while lines.peek().is_some() {
         let mut batch = Batch::default();
-        batch.request.within.clone_from(&identity.scope);
+        (batch.request.within, batch.request.dry_run) = (identity.scope.clone(), options.dry_run);
         while let Some((number, line)) = lines.next_if(|(_, line)| batch.has_room_for(line)) {
-            batch.push(number, line.into(), &mut occurrences);
+            if !line.trim().is_empty() {
+                batch.push(number, line.into(), &mut occurrences);
+            }
         }
         tally = app
             .service
@@ -84,31 +106,32 @@ async fn import(
     Ok(Json(tally.reply()))
 }
 
-/// Streams. A failure after the first page breaks the connection, so a cut export is never taken for whole.
+/// Streams. A failure after the first page breaks the connection, and so do damaged records once
+/// the others are sent: a partial export is never taken for whole.
 async fn export(
     State(app): State<Arc<App>>,
     Extension(identity): Extension<Identity>,
 ) -> Result<impl IntoResponse, Problem> {
-    let page = move |cursor: Option<String>| {
+    let read = move |cursor: Option<String>| {
         let (service, identity) = (app.service.clone(), identity.clone());
+        let request = ExportRequest { cursor, within: identity.scope.clone() };
         async move {
-            let request = ExportRequest { cursor, within: identity.scope.clone() };
-            let page = service
-                .call(identity, move |caller| caller.sandbox()?.export_lines(&request))
-                .await??;
-            Ok::<_, Error>((
-                page.lines.into_iter().map(|line| line + "\n").collect::<String>(),
-                page.cursor,
-            ))
+            service.call(identity, move |caller| caller.sandbox()?.export_lines(&request)).await?
         }
     };
-    let (first, cursor) = page(None).await?;
-    let rest = stream::try_unfold(cursor, move |cursor| {
-        let next = cursor.is_some().then(|| page(cursor));
-        async move { futures_util::future::OptionFuture::from(next).await.transpose() }
+    let text =
+        |page: &ExportReply| page.lines.iter().flat_map(|line| [line, "\n"]).collect::<String>();
+    let first = read(None).await?;
+    let start = stream::iter([Ok(text(&first))]);
+    let rest = stream::try_unfold((first.cursor, first.damaged), move |(cursor, damaged)| {
+        let next = cursor.is_some().then(|| read(cursor));
+        async move {
+            match OptionFuture::from(next).await.transpose()? {
+                Some(page) => Ok(Some((text(&page), (page.cursor, damaged + page.damaged)))),
+                None if damaged == 0 => Ok(None),
+                None => Err(Error::new(ErrorCode::Unavailable, "damaged records were left out")),
+            }
+        }
     });
-    Ok((
-        [(header::CONTENT_TYPE, JSON_LINES)],
-        Body::from_stream(stream::iter([Ok(first)]).chain(rest)),
-    ))
+    Ok(([(header::CONTENT_TYPE, JSON_LINES)], Body::from_stream(start.chain(rest))))
 }

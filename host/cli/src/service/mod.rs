@@ -15,7 +15,7 @@ use tokio::sync::Semaphore;
 use upkeep::Upkeep;
 
 use crate::settings::Settings;
-use crate::tools::Caller;
+use crate::tools::{Caller, Effect};
 
 /// How long a call waits for first-use set-up before it reports progress instead.
 const SETUP_PATIENCE: Duration = Duration::from_secs(20);
@@ -33,6 +33,22 @@ pub struct Identity {
     pub scope: Option<String>,
     pub read_only: bool,
     pub is_tenant: bool,
+}
+
+impl Identity {
+    /// Of whoever runs the command.
+    pub fn local(settings: &Settings) -> anyhow::Result<Self> {
+        let (namespace, scope) = (settings.namespace.clone(), settings.scope()?);
+        Ok(Self { namespace, scope, read_only: false, is_tenant: false })
+    }
+
+    pub fn permit(&self, effect: Effect) -> Result<(), &'static str> {
+        if self.read_only && effect != Effect::Reads {
+            Err("this token is read-only")
+        } else {
+            Ok(())
+        }
+    }
 }
 
 /// The namespace has too many calls waiting.
@@ -59,12 +75,7 @@ pub struct Service {
 impl Service {
     /// For the settings' own namespace.
     pub fn for_one(settings: &Settings) -> anyhow::Result<(Arc<Self>, Identity)> {
-        let identity = Identity {
-            namespace: settings.namespace.clone(),
-            scope: settings.scope()?,
-            read_only: false,
-            is_tenant: false,
-        };
+        let identity = Identity::local(settings)?;
         Ok((Self::start(settings, SINGLE_USER, Some(identity.namespace.clone())), identity))
     }
 

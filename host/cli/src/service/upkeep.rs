@@ -26,23 +26,26 @@ impl Upkeep {
 
 /// Expiry has a thread of its own, so that it never waits for a graph.
 pub fn start(service: &Arc<Service>, only: Option<String>) {
-    repeat(service, true, move |service| {
+    let quick = MaintainRequest { quick: Some(true), ..MaintainRequest::default() };
+    repeat(service, quick, move |service| {
         let due = service.store()?.namespaces_due()?;
         Ok(due.into_iter().filter(|name| only.as_ref().is_none_or(|only| only == name)).collect())
     });
-    repeat(service, false, |service| Ok(std::mem::take(&mut *service.upkeep.waiting())));
+    repeat(service, MaintainRequest::default(), |service| {
+        Ok(std::mem::take(&mut *service.upkeep.waiting()))
+    });
 }
 
 fn repeat(
     service: &Arc<Service>,
-    quick: bool,
+    request: MaintainRequest,
     namespaces: impl Fn(&Service) -> Result<BTreeSet<String>, Error> + Send + 'static,
 ) {
     let service = service.clone();
     let maintain = move |service: &Service, name: &str| {
         let mut sandbox =
             service.startup.runtime(Duration::ZERO)?.sandbox(service.store()?.namespace(name)?);
-        sandbox.maintain(MaintainRequest { verify: None, quick: Some(quick) })
+        sandbox.maintain(&request)
     };
     std::thread::spawn(move || {
         loop {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::Kind::{Integer, Objects, Text, Texts};
 use super::native::ALLOW_SENSITIVE;
-use super::{Arguments, Caller, Effect, Parameter, Resource, Tool, budget, shapes};
+use super::{Arguments, Caller, Effect, Parameter, Resource, Tool, shapes};
 
 const DEFAULT_CATEGORY: &str = "user_facts";
 const HOUR: i64 = 60 * 60;
@@ -203,8 +203,8 @@ fn query(caller: &mut Caller, arguments: Arguments) -> Result<Value, Error> {
     let distinct = hits.iter().filter(|hit| seen.insert(hit.memory.id.clone()));
     let mut results: Value = distinct.take(limit as usize).map(document).collect();
     // There is no other tool here that gives a long value whole.
-    if caller.bounded && limit > 1 {
-        budget::fit(&mut results, "snippet", 1);
+    if limit > 1 {
+        caller.fit(&mut results, "snippet", 1);
     }
     Ok(json!({"results": results}))
 }

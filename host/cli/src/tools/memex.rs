@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Kind::{Choice, Flag, Integer, Object, Text, Texts};
 use super::native::{self, ALLOW_SENSITIVE, EVENT_AT, SOURCE, VALID_FROM, VALID_TO};
-use super::{Arguments, Caller, Effect, Parameter, Tool, budget, shapes};
+use super::{Arguments, Caller, Effect, Parameter, Tool, shapes};
 
 const fn tool(
     name: &'static str,
@@ -136,9 +136,7 @@ fn listing<'a>(
     let mut list: Value = rows
         .map(|(label, memory)| json!({"label": label, "text": indented(&memory.text)}))
         .collect();
-    if caller.bounded {
-        budget::fit(&mut list, "text", share);
-    }
+    caller.fit(&mut list, "text", share);
     let line = |row: &Value| {
         let [label, text] = ["label", "text"].map(|field| row[field].as_str().unwrap_or_default());
         let mark = if row.get("truncated").is_some() { " [truncated]" } else { "" };
@@ -307,7 +305,7 @@ fn health(caller: &mut Caller) -> String {
         }
     };
     let counts = &health.counts;
-    let total = counts.current + counts.superseded + counts.expired + counts.not_yet_valid;
+    let total = counts.total();
     let status = if health.dead_letter == 0 { "ok" } else { "degraded" };
     format!(
         "status: {status} | memories: {total} | version: {version}\n\

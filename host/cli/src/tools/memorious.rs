@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::Kind::{Integer, Text};
 use super::native::ALLOW_SENSITIVE;
-use super::{Arguments, Caller, Effect, Parameter, Tool, budget, shapes};
+use super::{Arguments, Caller, Effect, Parameter, Tool, shapes};
 
 pub static TOOLS: [Tool; 3] = [STORE, RECALL, FORGET];
 
@@ -91,8 +91,8 @@ fn recall(caller: &mut Caller, arguments: Arguments) -> Result<Value, Error> {
     });
     let mut reply = json!({"results": results.collect::<Value>()});
     // There is no other tool here that gives a long value whole.
-    if caller.bounded && request.limit != Some(1) {
-        budget::fit(&mut reply["results"], "value", 1);
+    if request.limit != Some(1) {
+        caller.fit(&mut reply["results"], "value", 1);
     }
     Ok(reply)
 }
@@ -110,9 +110,7 @@ fn forget(caller: &mut Caller, arguments: Arguments) -> Result<Value, Error> {
     deleted.sort_unstable();
     deleted.dedup();
     let mut candidates: Value = forgotten.candidates.iter().map(entry).collect();
-    if caller.bounded {
-        budget::fit(&mut candidates, "value", 1);
-    }
+    caller.fit(&mut candidates, "value", 1);
     Ok(json!({"deleted_ids": deleted, "candidates": candidates}))
 }
 

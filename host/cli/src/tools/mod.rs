@@ -6,11 +6,13 @@ pub mod helmdeck;
 mod memex;
 mod memorious;
 pub mod native;
-mod schemas;
+mod parameter;
+pub mod schemas;
 pub mod shapes;
 
-pub use arguments::{Arguments, Kind, Parameter};
+pub use arguments::Arguments;
 use memorandum_runtime::{Error, Sandbox, Store};
+pub use parameter::{Kind, Parameter};
 use serde_json::{Map, Value};
 
 /// Who calls a tool, and what it can reach.
@@ -33,6 +35,11 @@ impl Caller<'_> {
             error.message = error.message.replace(&format!("{}: ", store.location()), "");
         }
         error
+    }
+
+    /// Shortens a list for a model's context, if that is where it goes. Returns how many items it dropped.
+    pub fn fit(&self, list: &mut Value, field: &str, share: usize) -> usize {
+        if self.bounded { budget::fit(list, field, share) } else { 0 }
     }
 
     pub fn sandbox(&mut self) -> Result<&mut Sandbox, Error> {

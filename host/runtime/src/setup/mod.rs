@@ -24,7 +24,7 @@ const COMPILED_KEPT: usize = 3;
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Setup {
-    /// By default `MEMORANDUM_CACHE_DIR`, or the platform's cache folder.
+    /// By default `MEMORANDUM_CACHE_DIR`, or the platform's cache folder. Empty if there is neither.
     pub cache: PathBuf,
     /// A folder to take the models from instead of downloading. By default `MEMORANDUM_MODEL_DIR`.
     pub models: Option<PathBuf>,
@@ -38,12 +38,14 @@ pub struct Setup {
 pub enum Progress {
     /// Another process is setting up.
     Waiting,
+    #[non_exhaustive]
     Downloading {
         file: String,
         done: u64,
         total: u64,
     },
     /// Set-up goes on without the reranker.
+    #[non_exhaustive]
     NoReranker {
         cause: String,
     },
@@ -58,8 +60,10 @@ pub enum SetupError {
     #[error(
         "could not download {url}: {cause}. Check the connection, or set MEMORANDUM_MODEL_DIR to a folder that has the model"
     )]
+    #[non_exhaustive]
     Download { url: String, cause: String },
     #[error("{} has no {file}; put it there from {url}", folder.display())]
+    #[non_exhaustive]
     Missing { folder: PathBuf, file: String, url: String },
     #[error("{0} is not the pinned file: its SHA-256 differs")]
     WrongHash(String),
@@ -69,8 +73,9 @@ pub enum SetupError {
     Component(String),
 }
 
-impl From<wasmtime::Error> for SetupError {
-    fn from(error: wasmtime::Error) -> Self {
+impl SetupError {
+    /// Not a `From`, which would make wasmtime's version a part of the API.
+    pub(crate) fn component(error: impl std::fmt::Display) -> Self {
         Self::Component(format!("{error:#}"))
     }
 }
@@ -89,7 +94,8 @@ pub struct Components {
 impl Default for Setup {
     fn default() -> Self {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-        let platform = || dirs::cache_dir().unwrap_or_else(|| ".cache".into()).join("memorandum");
+        let platform =
+            || dirs::cache_dir().map(|cache| cache.join("memorandum")).unwrap_or_default();
         Self {
             cache: variable("MEMORANDUM_CACHE_DIR").map_or_else(platform, PathBuf::from),
             models: variable("MEMORANDUM_MODEL_DIR").map(PathBuf::from),
@@ -101,6 +107,11 @@ impl Default for Setup {
 }
 
 impl Setup {
+    /// Sets up now, and tries again for a reranker that an earlier set-up went without.
+    pub fn run(&self) -> Result<(), SetupError> {
+        self.compiled(&crate::runtime::engine()?, true).map(drop)
+    }
+
     /// The reranker adds 23 MB.
     pub fn components(&self, with_reranker: bool) -> Result<Components, SetupError> {
         let _lock = self.lock()?;
@@ -109,16 +120,19 @@ impl Setup {
             sources.reranker = Some(self.reranker()?);
         }
         (self.progress)(Progress::Preparing);
-        let memorandum = snapshot::memorandum(&sources, Precision::Int8)?;
-        let files = snapshot::files()?;
+        let memorandum =
+            snapshot::memorandum(&sources, Precision::Int8).map_err(SetupError::component)?;
+        let files = snapshot::files().map_err(SetupError::component)?;
         (self.progress)(Progress::Ready);
-        Ok(Components { wasi: snapshot::compose(&memorandum, &files)?, memorandum, files })
+        let wasi = snapshot::compose(&memorandum, &files).map_err(SetupError::component)?;
+        Ok(Components { wasi, memorandum, files })
     }
 
     /// A large, slow component with the model's own f32 weights, to check against other runtimes.
+    #[doc(hidden)]
     pub fn unquantised_component(&self) -> Result<Vec<u8>, SetupError> {
         let sources = self.lock().and_then(|_lock| self.sources())?;
-        snapshot::memorandum(&sources, Precision::Float)
+        snapshot::memorandum(&sources, Precision::Float).map_err(SetupError::component)
     }
 
     /// Whether [`Runtime::load`](crate::Runtime::load) would return at once.
@@ -156,10 +170,14 @@ impl Setup {
             return Ok(component);
         }
         (self.progress)(Progress::Preparing);
-        let wasm = snapshot::memorandum(&sources, Precision::Int8)?;
+        let wasm =
+            snapshot::memorandum(&sources, Precision::Int8).map_err(SetupError::component)?;
         drop(sources);
         (self.progress)(Progress::Compiling);
-        let (path, code) = (self.compiled_path(engine, full), engine.precompile_component(&wasm)?);
+        let (path, code) = (
+            self.compiled_path(engine, full),
+            engine.precompile_component(&wasm).map_err(SetupError::component)?,
+        );
         private_files::write_whole(&path, |file| file.write_all(&code))?;
         remove_oldest(&self.cache.join("compiled"));
         self.cached(engine, full)
@@ -177,15 +195,22 @@ impl Setup {
     /// `None` if it is missing, stale or cut short.
     #[allow(unsafe_code)]
     fn cached(&self, engine: &Engine, with_reranker: bool) -> Option<Component> {
+        self.folder().ok()?;
         // SAFETY: only `compile` writes this file, in a folder private to the user, and by renaming
         // a complete one into place, so a mapped file never changes.
         unsafe { Component::deserialize_file(engine, self.compiled_path(engine, with_reranker)) }
             .ok()
     }
 
+    /// Native code is never loaded from a working folder that nobody chose.
+    fn folder(&self) -> io::Result<&Path> {
+        let is_named = !self.cache.as_os_str().is_empty();
+        is_named.then_some(&*self.cache).ok_or_else(|| io::Error::other("there is no home folder"))
+    }
+
     /// Held until it is dropped, or the process ends.
     fn lock(&self) -> Result<File, SetupError> {
-        private_files::create_folder(&self.cache)?;
+        private_files::create_folder(self.folder()?)?;
         let file = private_files::creating().open(self.cache.join("lock"))?;
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             (self.progress)(Progress::Waiting);

@@ -78,8 +78,10 @@ impl Setup {
         }
 
         let kept = self.cache.join("models").join(path);
-        if let Some(bytes) = std::fs::read(&kept).ok().filter(|bytes| pin.matches(bytes)) {
-            return Ok(bytes);
+        match std::fs::read(&kept) {
+            Ok(bytes) if pin.matches(&bytes) => return Ok(bytes),
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(error.into()),
+            _ => {}
         }
         let bytes = self
             .download(&url, pin)

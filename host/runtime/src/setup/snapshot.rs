@@ -9,8 +9,6 @@ use wasmtime::{
 use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
 use wit_component::ComponentEncoder;
 
-use super::SetupError;
-
 const GUEST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/guest.wasm"));
 const FILES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/files.wasm"));
 
@@ -26,7 +24,7 @@ pub enum Precision {
     Float,
 }
 
-pub fn memorandum(sources: &Sources, precision: Precision) -> Result<Vec<u8>, SetupError> {
+pub fn memorandum(sources: &Sources, precision: Precision) -> wasmtime::Result<Vec<u8>> {
     let wizer = Wizer::new();
     let (context, instrumented) = wizer.instrument(GUEST)?;
     // This code runs once, so it is compiled quickly, not well.
@@ -56,15 +54,15 @@ pub fn memorandum(sources: &Sources, precision: Precision) -> Result<Vec<u8>, Se
     componentise(&futures_executor::block_on(wizer.snapshot(&context, &mut ready))?)
 }
 
-pub fn files() -> Result<Vec<u8>, SetupError> {
+pub fn files() -> wasmtime::Result<Vec<u8>> {
     componentise(FILES)
 }
 
-fn componentise(module: &[u8]) -> Result<Vec<u8>, SetupError> {
+fn componentise(module: &[u8]) -> wasmtime::Result<Vec<u8>> {
     ComponentEncoder::default().module(module).and_then(ComponentEncoder::encode).map_err(failed)
 }
 
-pub fn compose(memorandum: &[u8], files: &[u8]) -> Result<Vec<u8>, SetupError> {
+pub fn compose(memorandum: &[u8], files: &[u8]) -> wasmtime::Result<Vec<u8>> {
     let mut graph = CompositionGraph::new();
     let mut register = |name, bytes: &[u8]| {
         let package = Package::from_bytes(name, None, bytes, graph.types_mut()).map_err(failed)?;
@@ -76,8 +74,8 @@ pub fn compose(memorandum: &[u8], files: &[u8]) -> Result<Vec<u8>, SetupError> {
     graph.encode(EncodeOptions::default()).map_err(failed)
 }
 
-fn failed(error: impl std::fmt::Display) -> SetupError {
-    SetupError::Component(format!("{error:#}"))
+fn failed(error: impl std::fmt::Display) -> wasmtime::Error {
+    wasmtime::format_err!("{error:#}")
 }
 
 /// An instance of the core module, whose imports all trap. `guest/component/src/setup.rs` is the other side.

@@ -4,7 +4,7 @@ use chacha20poly1305::aead::{Aead, Payload};
 use chacha20poly1305::{KeyInit, XChaCha20Poly1305};
 use sha2::{Digest, Sha256};
 
-use super::Outcome;
+use super::Answer;
 use crate::{Error, ErrorCode};
 
 /// Long enough to be drawn at random for every value.
@@ -12,15 +12,15 @@ const NONCE_BYTES: usize = 24;
 
 /// 32 secret bytes. It parses from 64 hexadecimal digits.
 #[derive(Clone)]
-pub struct Key([u8; 32]);
+pub struct EncryptionKey([u8; 32]);
 
-impl From<[u8; 32]> for Key {
+impl From<[u8; 32]> for EncryptionKey {
     fn from(bytes: [u8; 32]) -> Self {
         Self(bytes)
     }
 }
 
-impl std::str::FromStr for Key {
+impl std::str::FromStr for EncryptionKey {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
@@ -33,15 +33,15 @@ impl std::str::FromStr for Key {
     }
 }
 
-impl Key {
+impl EncryptionKey {
     /// Tells keys apart without giving them away. Empty for no key.
-    pub(super) fn seal_of(key: Option<&Self>) -> String {
+    pub(super) fn fingerprint(key: Option<&Self>) -> String {
         key.map_or_else(String::new, |key| {
-            hex::encode(Sha256::digest([b"memorandum seal", &key.0[..]].concat()))
+            hex::encode(Sha256::digest([b"memorandum fingerprint", &key.0[..]].concat()))
         })
     }
 
-    pub(super) fn seal(&self, namespace: &str, name: &str, plain: &[u8]) -> Outcome<Vec<u8>> {
+    pub(super) fn seal(&self, namespace: &str, name: &str, plain: &[u8]) -> Answer<Vec<u8>> {
         let mut nonce = [0; NONCE_BYTES];
         getrandom::fill(&mut nonce).map_err(|error| error.to_string())?;
         let payload = Payload { msg: plain, aad: &place(namespace, name) };

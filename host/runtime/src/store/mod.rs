@@ -8,39 +8,41 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-pub use key::Key;
+pub use key::EncryptionKey;
 
 use crate::storage::{Change, Failure, Page, Values};
 use crate::{Error, ErrorCode, Storage};
 
 const NAMESPACE_BYTES: usize = 512;
+const NEWER_RELEASE: &str = "a newer release wrote this store; upgrade Memorandum";
 
 /// The text says what went wrong, for a person.
-type Outcome<T> = Result<T, String>;
+type Answer<T> = Result<T, String>;
+type Attempt<T> = Result<T, Box<dyn std::error::Error>>;
 /// Given a namespace, a key and a value, it returns the value to store instead.
-type Rewrite<'a> = &'a dyn Fn(&str, &str, Vec<u8>) -> Outcome<Vec<u8>>;
+type Rewrite<'a> = &'a dyn Fn(&str, &str, Vec<u8>) -> Answer<Vec<u8>>;
 
 /// Keys and values by namespace. It knows nothing of memories or of encryption, but for one thing:
-/// it is opened with a *seal*, which a new store records, and every transaction fails with
-/// [`wrong_seal`] unless that is still the store's.
+/// it is opened with its key's fingerprint, which a new store records, and every transaction fails
+/// with [`wrong_key`] unless that is still the store's.
 trait Backend: Send + Sync {
-    fn get(&self, namespace: &str, keys: &[String]) -> Outcome<Values>;
-    fn scan(&self, namespace: &str, prefix: &str, after: Option<&str>, limit: u32)
-    -> Outcome<Page>;
+    fn get(&self, namespace: &str, keys: &[String]) -> Answer<Values>;
+    fn scan(&self, namespace: &str, prefix: &str, after: Option<&str>, limit: u32) -> Answer<Page>;
     /// `false` if the revision is not the expected one.
-    fn commit(&self, namespace: &str, change: &Change) -> Outcome<bool>;
+    fn commit(&self, namespace: &str, change: &Change) -> Answer<bool>;
     /// In order. With `due_by`, only those whose `next_due` is at or before it.
-    fn namespaces(&self, due_by: Option<i64>) -> Outcome<Vec<String>>;
+    fn namespaces(&self, due_by: Option<i64>) -> Answer<Vec<String>>;
     /// Returns whether there was such a namespace.
-    fn erase(&self, namespace: &str) -> Outcome<bool>;
-    /// In one transaction, rewrites every value and records `seal`. Then it erases the old bytes.
-    fn reseal(&self, seal: &str, rewrite: Rewrite) -> Outcome<()>;
+    fn erase(&self, namespace: &str) -> Answer<bool>;
+    /// In one transaction, rewrites every value and records `fingerprint`. Then it erases the old
+    /// bytes, where it can.
+    fn rekey(&self, fingerprint: &str, rewrite: Rewrite) -> Answer<()>;
     /// Without a password.
     fn location(&self) -> String;
-    fn bytes(&self) -> Outcome<u64>;
+    fn bytes(&self) -> Answer<u64>;
 }
 
-fn wrong_seal(stored: &str, given: &str) -> String {
+fn wrong_key(stored: &str, given: &str) -> String {
     match (stored, given) {
         ("", _) => {
             "this store is not encrypted; run `memorandum encrypt` to encrypt it, or unset the key"
@@ -51,7 +53,7 @@ fn wrong_seal(stored: &str, given: &str) -> String {
     .into()
 }
 
-/// Bounds on the keys that start with `prefix` and follow `after`: `> after`, `>= start`, `< end`.
+/// Bounds on the keys that start with `prefix` and follow `after`: `!= after`, `>= start`, `< end`.
 fn key_range<'a>(prefix: &'a str, after: Option<&'a str>) -> (&'a str, &'a str, String) {
     // Keys are printable ASCII, so DEL sorts after them all.
     (
@@ -69,19 +71,19 @@ fn unavailable(cause: String) -> Error {
 #[derive(Clone)]
 pub struct Store {
     backend: Arc<dyn Backend>,
-    key: Option<Key>,
+    key: Option<EncryptionKey>,
 }
 
 impl Store {
     /// Opens the file, or creates it for its owner alone. With a key, every value is sealed.
-    pub fn sqlite(path: impl AsRef<Path>, key: Option<Key>) -> Result<Self, Error> {
-        let backend = sqlite::Sqlite::open(path.as_ref(), Key::seal_of(key.as_ref()));
+    pub fn sqlite(path: impl AsRef<Path>, key: Option<EncryptionKey>) -> Result<Self, Error> {
+        let backend = sqlite::Sqlite::open(path.as_ref(), EncryptionKey::fingerprint(key.as_ref()));
         Ok(Self { backend: Arc::new(backend.map_err(unavailable)?), key })
     }
 
     /// Connects to a `postgres://` URL, and creates the tables if they are missing.
-    pub fn postgres(url: &str, key: Option<Key>) -> Result<Self, Error> {
-        let backend = postgres::Postgres::open(url, Key::seal_of(key.as_ref()));
+    pub fn postgres(url: &str, key: Option<EncryptionKey>) -> Result<Self, Error> {
+        let backend = postgres::Postgres::open(url, EncryptionKey::fingerprint(key.as_ref()));
         Ok(Self { backend: Arc::new(backend.map_err(unavailable)?), key })
     }
 
@@ -89,7 +91,7 @@ impl Store {
     pub fn namespace(&self, name: &str) -> Result<Arc<dyn Storage>, Error> {
         if !Self::is_namespace_name(name) {
             let rule = format!(
-                "a namespace's name has 1 to {NAMESPACE_BYTES} bytes, and no control characters"
+                "a namespace's name has 1 to {NAMESPACE_BYTES} bytes, no control characters, and no space at either end"
             );
             return Err(Error::new(ErrorCode::InvalidInput, rule));
         }
@@ -97,7 +99,9 @@ impl Store {
     }
 
     pub fn is_namespace_name(name: &str) -> bool {
-        (1..=NAMESPACE_BYTES).contains(&name.len()) && !name.contains(char::is_control)
+        (1..=NAMESPACE_BYTES).contains(&name.len())
+            && !name.contains(char::is_control)
+            && name.trim() == name
     }
 
     pub fn namespaces(&self) -> Result<Vec<String>, Error> {
@@ -116,20 +120,20 @@ impl Store {
     }
 
     /// Seals every value with another key, or with none, all at once. Open the store again afterwards.
-    pub fn change_key(self, key: Option<&Key>) -> Result<(), Error> {
+    pub fn change_key(self, key: Option<&EncryptionKey>) -> Result<(), Error> {
         let rewrite = |namespace: &str, name: &str, value: Vec<u8>| {
-            // A value that does not open is carried over as it is, damaged but not destroyed.
-            let plain = self
-                .key
-                .as_ref()
-                .and_then(|old| old.open(namespace, name, &value))
-                .unwrap_or(value);
+            let plain = match self.key.as_ref().map(|old| old.open(namespace, name, &value)) {
+                Some(Some(plain)) => plain,
+                // Sealing it would vouch for what someone else may have put there.
+                Some(None) => return Ok(value),
+                None => value,
+            };
             match key {
                 Some(key) => key.seal(namespace, name, &plain),
                 None => Ok(plain),
             }
         };
-        self.backend.reseal(&Key::seal_of(key), &rewrite).map_err(unavailable)
+        self.backend.rekey(&EncryptionKey::fingerprint(key), &rewrite).map_err(unavailable)
     }
 
     pub fn is_encrypted(&self) -> bool {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
 
-use super::{Backend, Outcome, Rewrite, key_range, wrong_seal};
+use super::{Answer, Attempt, Backend, NEWER_RELEASE, Rewrite, key_range, wrong_key};
 use crate::private_files;
 use crate::storage::{Change, Entry, Page, Values};
 
@@ -17,26 +17,27 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 /// While `scrubbed` is behind `erasures`, the WAL may hold erased bytes.
 const SCHEMA: &str = "
-    CREATE TABLE settings (seal TEXT NOT NULL, erasures INTEGER NOT NULL, scrubbed INTEGER NOT NULL);
+    CREATE TABLE settings (fingerprint TEXT NOT NULL, erasures INTEGER NOT NULL, scrubbed INTEGER NOT NULL);
     CREATE TABLE namespaces (name TEXT PRIMARY KEY, revision INTEGER NOT NULL, next_due INTEGER);
     CREATE INDEX due ON namespaces (next_due) WHERE next_due IS NOT NULL;
     CREATE TABLE entries (namespace TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, UNIQUE (namespace, key));
 ";
 
-type Attempt<T> = Result<T, Box<dyn std::error::Error>>;
+// Before 3.55, `secure_delete` leaves copies of rows in the pages that balancing rebuilds.
+const _: () = assert!(rusqlite::ffi::SQLITE_VERSION_NUMBER >= 3_055_000);
 
 pub struct Sqlite {
     path: PathBuf,
-    seal: String,
+    fingerprint: String,
     idle: Mutex<Vec<Connection>>,
     /// This process's writers queue here, which is quicker than SQLite's sleeping and polling.
     writer: Mutex<()>,
 }
 
 impl Sqlite {
-    pub fn open(path: &Path, seal: String) -> Outcome<Self> {
+    pub fn open(path: &Path, fingerprint: String) -> Answer<Self> {
         let path = std::path::absolute(path).map_err(|error| error.to_string())?;
-        let store = Self { path, seal, idle: Mutex::default(), writer: Mutex::default() };
+        let store = Self { path, fingerprint, idle: Mutex::default(), writer: Mutex::default() };
         if !store.path.exists() {
             // SQLite gives its WAL and index files the rights of this one.
             let created = store
@@ -73,14 +74,14 @@ impl Sqlite {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         if !is_initialised(&transaction)? {
             transaction.execute_batch(SCHEMA)?;
-            transaction.execute("INSERT INTO settings VALUES (?, 0, 0)", [&self.seal])?;
+            transaction.execute("INSERT INTO settings VALUES (?, 0, 0)", [&self.fingerprint])?;
             transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
             transaction.pragma_update(None, "user_version", VERSION)?;
         }
         Ok(transaction.commit()?)
     }
 
-    fn with<T>(&self, work: impl FnOnce(&mut Connection) -> Attempt<T>) -> Outcome<T> {
+    fn with<T>(&self, work: impl FnOnce(&mut Connection) -> Attempt<T>) -> Answer<T> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = idle().pop();
         let result = reused.map_or_else(|| connect(&self.path), Ok).and_then(|mut connection| {
@@ -88,16 +89,16 @@ impl Sqlite {
             idle().push(connection);
             Ok(result)
         });
-        result.map_err(|error| format!("{}: {error}", self.location()))
+        result.map_err(|error| format!("{}: {error}{}", self.location(), advice(&*error)))
     }
 
-    /// Checks the seal, and returns the namespace's revision.
+    /// Checks the fingerprint, and returns the namespace's revision.
     fn enter(&self, transaction: &Transaction, namespace: &str) -> Attempt<u64> {
-        let query = "SELECT seal, coalesce((SELECT revision FROM namespaces WHERE name = ?), 0) FROM settings";
-        let (seal, revision): (String, i64) =
+        let query = "SELECT fingerprint, coalesce((SELECT revision FROM namespaces WHERE name = ?), 0) FROM settings";
+        let (fingerprint, revision): (String, i64) =
             transaction.prepare_cached(query)?.query_row([namespace], |row| row.try_into())?;
-        if seal != self.seal {
-            return Err(wrong_seal(&seal, &self.seal).into());
+        if fingerprint != self.fingerprint {
+            return Err(wrong_key(&fingerprint, &self.fingerprint).into());
         }
         Ok(revision.cast_unsigned())
     }
@@ -106,7 +107,7 @@ impl Sqlite {
         &self,
         namespace: &str,
         work: impl FnOnce(&Transaction, u64) -> Attempt<T>,
-    ) -> Outcome<T> {
+    ) -> Answer<T> {
         self.with(|connection| {
             let transaction = connection.transaction()?;
             work(&transaction, self.enter(&transaction, namespace)?)
@@ -119,8 +120,8 @@ impl Sqlite {
         namespace: &str,
         erase: bool,
         work: impl FnOnce(&Transaction, u64) -> Attempt<bool>,
-    ) -> Outcome<bool> {
-        let _turn = self.writer.lock();
+    ) -> Answer<bool> {
+        let _turn = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
         self.with(|connection| {
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
@@ -140,6 +141,17 @@ impl Sqlite {
 }
 
 fn connect(path: &Path) -> Attempt<Connection> {
+    // A run on a read-only file leaves side files with its rights, which would keep it read-only.
+    let rights = std::fs::metadata(path)?.permissions();
+    for ending in ["-wal", "-shm"] {
+        let mut side = path.as_os_str().to_owned();
+        side.push(ending);
+        if !rights.readonly()
+            && std::fs::metadata(&side).is_ok_and(|file| file.permissions().readonly())
+        {
+            std::fs::set_permissions(side, rights.clone())?;
+        }
+    }
     let connection = Connection::open(path)?;
     connection.busy_timeout(PATIENCE)?;
     // `fullfsync` is what makes a sync durable on macOS. Temporary tables stay off the disk.
@@ -150,12 +162,21 @@ fn connect(path: &Path) -> Attempt<Connection> {
     Ok(connection)
 }
 
+fn advice(error: &(dyn std::error::Error + 'static)) -> &'static str {
+    match error.downcast_ref().and_then(rusqlite::Error::sqlite_extended_error_code) {
+        Some(rusqlite::ffi::SQLITE_READONLY_DIRECTORY) => {
+            "; even to be read, it must be in a folder that can be written, so copy it to one"
+        }
+        _ => "",
+    }
+}
+
 fn is_initialised(connection: &Connection) -> Attempt<bool> {
     let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                  FROM pragma_application_id, pragma_user_version";
     match connection.query_row(query, [], |row| <(i32, i32, i64)>::try_from(row))? {
         (APPLICATION_ID, VERSION, _) => Ok(true),
-        (APPLICATION_ID, ..) => Err("a newer release wrote this store; upgrade Memorandum".into()),
+        (APPLICATION_ID, ..) => Err(NEWER_RELEASE.into()),
         (0, 0, 0) => Ok(false),
         _ => {
             Err("this is another program's database; `memorandum import` may be able to read it"
@@ -189,7 +210,7 @@ fn patiently(mut succeeds: impl FnMut() -> Attempt<bool>) -> Attempt<()> {
 }
 
 impl Backend for Sqlite {
-    fn get(&self, namespace: &str, keys: &[String]) -> Outcome<Values> {
+    fn get(&self, namespace: &str, keys: &[String]) -> Answer<Values> {
         self.read(namespace, |transaction, revision| {
             let mut select = transaction.prepare_cached(
                 "SELECT CAST(value AS BLOB) FROM entries WHERE namespace = ? AND key = ?",
@@ -201,13 +222,7 @@ impl Backend for Sqlite {
         })
     }
 
-    fn scan(
-        &self,
-        namespace: &str,
-        prefix: &str,
-        after: Option<&str>,
-        limit: u32,
-    ) -> Outcome<Page> {
+    fn scan(&self, namespace: &str, prefix: &str, after: Option<&str>, limit: u32) -> Answer<Page> {
         let (after, start, end) = key_range(prefix, after);
         self.read(namespace, |transaction, revision| {
             let mut select = transaction.prepare_cached(
@@ -222,26 +237,31 @@ impl Backend for Sqlite {
         })
     }
 
-    fn commit(&self, namespace: &str, change: &Change) -> Outcome<bool> {
+    fn commit(&self, namespace: &str, change: &Change) -> Answer<bool> {
+        const DELETE: &str = "DELETE FROM entries WHERE namespace = ? AND key = ?";
+        const PUT: &str = "INSERT INTO entries VALUES (?, ?, ?)
+                           ON CONFLICT DO UPDATE SET value = excluded.value";
+        const ADVANCE: &str = "INSERT INTO namespaces VALUES (?1, ?2, ?3)
+                               ON CONFLICT DO UPDATE SET revision = ?2, next_due = ?3";
         self.write(namespace, change.erase, |transaction, revision| {
             if revision != change.expected {
                 return Ok(false);
             }
-            let mut delete = transaction.prepare_cached("DELETE FROM entries WHERE namespace = ? AND key = ?")?;
+            let mut delete = transaction.prepare_cached(DELETE)?;
             for key in &change.deletes {
                 delete.execute([namespace, key])?;
             }
-            let mut put = transaction.prepare_cached("INSERT INTO entries VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value")?;
+            let mut put = transaction.prepare_cached(PUT)?;
             for entry in &change.puts {
                 put.execute(params![namespace, entry.key, entry.value])?;
             }
-            let advance = "INSERT INTO namespaces VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET revision = ?2, next_due = ?3";
-            transaction.prepare_cached(advance)?.execute(params![namespace, change.next.cast_signed(), change.next_due])?;
+            let mut advance = transaction.prepare_cached(ADVANCE)?;
+            advance.execute(params![namespace, change.next.cast_signed(), change.next_due])?;
             Ok(true)
         })
     }
 
-    fn namespaces(&self, due_by: Option<i64>) -> Outcome<Vec<String>> {
+    fn namespaces(&self, due_by: Option<i64>) -> Answer<Vec<String>> {
         let query = match due_by {
             Some(_) => {
                 "SELECT name FROM namespaces INDEXED BY due WHERE next_due <= ? ORDER BY name"
@@ -256,33 +276,38 @@ impl Backend for Sqlite {
         })
     }
 
-    fn erase(&self, namespace: &str) -> Outcome<bool> {
+    fn erase(&self, namespace: &str) -> Answer<bool> {
         self.write(namespace, true, |transaction, _| {
             transaction.execute("DELETE FROM entries WHERE namespace = ?", [namespace])?;
             Ok(transaction.execute("DELETE FROM namespaces WHERE name = ?", [namespace])? > 0)
         })
     }
 
-    fn reseal(&self, seal: &str, rewrite: Rewrite) -> Outcome<()> {
-        let resealed = self.write("", true, |transaction, _| {
-            let mut next = transaction.prepare("SELECT rowid, namespace, key, value FROM entries WHERE rowid > ? ORDER BY rowid LIMIT 1")?;
+    fn rekey(&self, fingerprint: &str, rewrite: Rewrite) -> Answer<()> {
+        const NEXT: &str = "SELECT rowid, namespace, key, CAST(value AS BLOB) FROM entries
+                            WHERE rowid > ? ORDER BY rowid LIMIT 1";
+        let read = |row: &rusqlite::Row| <(i64, String, String, Vec<u8>)>::try_from(row);
+        let rekeyed = self.write("", true, |transaction, _| {
+            let mut next = transaction.prepare(NEXT)?;
             let mut update = transaction.prepare("UPDATE entries SET value = ? WHERE rowid = ?")?;
             let mut last = i64::MIN;
-            while let Some((row, namespace, key, value)) = next.query_row([last], |row| <(i64, String, String, Vec<u8>)>::try_from(row)).optional()? {
+            while let Some((row, namespace, key, value)) =
+                next.query_row([last], read).optional()?
+            {
                 update.execute(params![rewrite(&namespace, &key, value)?, row])?;
                 last = row;
             }
-            transaction.execute("UPDATE settings SET seal = ?", [seal])?;
+            transaction.execute("UPDATE settings SET fingerprint = ?", [fingerprint])?;
             Ok(true)
         });
-        resealed.map(drop)
+        rekeyed.map(drop)
     }
 
     fn location(&self) -> String {
         self.path.display().to_string()
     }
 
-    fn bytes(&self) -> Outcome<u64> {
+    fn bytes(&self) -> Answer<u64> {
         let query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
         self.read("", |transaction, _| {
             Ok(transaction.query_row(query, [], |row| row.get::<_, i64>(0))?.unsigned_abs())

@@ -1,34 +1,54 @@
 //! Walks JSON documents that may be too large to hold.
 
+use std::cell::Cell;
 use std::fmt;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 
 use anyhow::{Result, ensure};
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::Row;
+use super::bounds::Metered;
+use super::{Row, lines};
 
 type EachItem<'a> = &'a mut dyn FnMut(u64, &RawValue) -> Result<()>;
 
 /// Streams the document's list, which is the document itself or its member `name`. Returns a
 /// refusal if the document breaks off.
 pub fn items(reader: impl Read, name: &str, each: EachItem) -> Result<Option<Row>> {
-    let mut list = List { name, each, found: false, failure: None };
-    let mut document = serde_json::Deserializer::from_reader(reader);
+    let spent = &Cell::new(0);
+    let mut list = List { name, each, spent, count: 0, found: false, failure: None };
+    let mut document = serde_json::Deserializer::from_reader(Metered { reader, spent });
     let outcome = document.deserialize_any(&mut list).and_then(|()| document.end());
     if let Some(failure) = list.failure {
         return Err(failure);
     }
     if let Err(error) = outcome {
-        return broken(error).map(Some);
+        return broken(error, list.count + 1).map(Some);
     }
     ensure!(list.found, "the file has no `{name}` list; is it of another format?");
     Ok(None)
 }
 
+/// The same for documents that follow one another.
+pub fn documents(reader: impl Read, each: EachItem) -> Result<Option<Row>> {
+    let spent = &Cell::new(0);
+    let documents = serde_json::Deserializer::from_reader(Metered { reader, spent });
+    for (number, item) in (1..).zip(documents.into_iter::<Box<RawValue>>()) {
+        spent.set(0);
+        match item {
+            Ok(item) => each(number, &item)?,
+            Err(error) => return broken(error, number).map(Some),
+        }
+    }
+    Ok(None)
+}
+
 /// serde's own messages quote the value, which might be a secret.
-pub fn broken(error: serde_json::Error) -> Result<Row> {
+fn broken(error: serde_json::Error, item: u64) -> Result<Row> {
+    if error.io_error_kind() == Some(ErrorKind::FileTooLarge) {
+        return Ok(Row::refused(item, lines::ENDLESS));
+    }
     if error.is_io() {
         return Err(error.into());
     }
@@ -45,6 +65,8 @@ pub fn broken(error: serde_json::Error) -> Result<Row> {
 struct List<'a, 'b> {
     name: &'a str,
     each: EachItem<'b>,
+    spent: &'a Cell<usize>,
+    count: u64,
     found: bool,
     /// What `each` failed with, which serde could carry only as a string.
     failure: Option<anyhow::Error>,
@@ -67,10 +89,11 @@ impl<'de> Visitor<'de> for &mut List<'_, '_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
         self.found = true;
-        let mut number = 0;
+
         while let Some(item) = items.next_element::<Box<RawValue>>()? {
-            number += 1;
-            if let Err(failure) = (self.each)(number, &item) {
+            self.spent.set(0);
+            self.count += 1;
+            if let Err(failure) = (self.each)(self.count, &item) {
                 self.failure = Some(failure);
                 return Err(de::Error::custom("stopped"));
             }
@@ -90,11 +113,11 @@ impl<'de> Visitor<'de> for &mut List<'_, '_> {
     }
 }
 
-/// The names in the first object, as far as `head` goes.
-pub fn first_names(head: &str) -> Vec<String> {
-    struct Names<'a>(&'a mut Vec<String>);
+/// The members of the first object as far as `head` goes. The value of the last may be cut off.
+pub fn leading_members(head: &str) -> Vec<(String, Option<&RawValue>)> {
+    struct Leading<'a, 'de>(&'a mut Vec<(String, Option<&'de RawValue>)>);
 
-    impl<'de> Visitor<'de> for Names<'_> {
+    impl<'de> Visitor<'de> for Leading<'_, 'de> {
         type Value = ();
 
         fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -102,19 +125,20 @@ pub fn first_names(head: &str) -> Vec<String> {
         }
 
         fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-            while let Some(name) = members.next_key::<String>()? {
-                self.0.push(name);
-                members.next_value::<IgnoredAny>()?;
+            while let Some(name) = members.next_key()? {
+                let value = members.next_value();
+                self.0.push((name, value.as_ref().ok().copied()));
+                value?;
             }
             Ok(())
         }
     }
 
-    let mut names = Vec::new();
+    let mut members = Vec::new();
     let mut document = serde_json::Deserializer::from_str(head.trim_start_matches('['));
     // A head usually stops in mid-object.
-    let _ = document.deserialize_map(Names(&mut names));
-    names
+    let _ = document.deserialize_map(Leading(&mut members));
+    members
 }
 
 /// An object's members in their order, each value with its own text.

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::entry::{self, Entry};
 use super::snapshot::Snapshot;
-use super::{Each, Row, json};
+use super::{Each, Row, check_json, json};
 
 const MEM0_DEFAULT_LIMIT: u64 = 20;
 
@@ -48,6 +48,9 @@ fn read(file: &Snapshot, list: &str, each: Each, take: fn(&mut Entry, &str, Valu
     let mut rows = 0;
     let broken = json::items(file.text()?, list, &mut |number, item| {
         rows = number;
+        if let Err(reason) = check_json(item.get().as_bytes()) {
+            return each(Row::refused(number, reason));
+        }
         let Ok(members) = serde_json::from_str::<Map<String, Value>>(item.get()) else {
             return each(Row::refused(number, "it is not a well-formed JSON object"));
         };

@@ -4,10 +4,10 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Deserializer, Value};
 
-use super::entry::Entry;
+use super::entry::{Entry, is_label};
 use super::lines::Lines;
 use super::snapshot::Snapshot;
-use super::{Each, Row};
+use super::{Each, Row, check_json};
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "camelCase")]
@@ -29,7 +29,7 @@ enum Node {
 pub fn read(file: &Snapshot, each: Each) -> Result<()> {
     for line in Lines::new(file.text()?) {
         let line = line?;
-        let text = match line.text() {
+        let text = match line.text().and_then(|text| check_json(text.as_bytes()).map(|()| text)) {
             Ok(text) => text,
             Err(reason) => {
                 each(Row::refused(line.number, reason))?;
@@ -46,32 +46,31 @@ pub fn read(file: &Snapshot, each: Each) -> Result<()> {
                 each(Row::refused(line.number, "it is neither an entity nor a relation"))?;
                 continue;
             };
-            for entry in entries(node) {
-                each(entry.row(line.number))?;
-            }
+            rows(node, line.number, each)?;
         }
     }
     Ok(())
 }
 
-fn entries(node: Node) -> Vec<Entry> {
+fn rows(node: Node, line: u64, each: Each) -> Result<()> {
     match node {
-        Node::Relation { from, to, relation_type } => {
-            vec![Entry::of_text(&format!("{from} {} {to}", relation_type.replace('_', " ")))]
+        Node::Relation { from, to, relation_type } => each(
+            Entry::of_text(&format!("{from} {} {to}", relation_type.replace('_', " "))).row(line),
+        ),
+        Node::Entity { name, entity_type, .. } if !is_label(&name) || !is_label(&entity_type) => {
+            each(Row::refused(line, "its name or type is over the limit of 512 characters"))
         }
-        Node::Entity { name, entity_type, observations } => {
-            let facts = observations.iter().filter(|fact| !fact.trim().is_empty());
-            let mut texts: Vec<_> = facts.map(|fact| format!("{name}: {fact}")).collect();
-            if texts.is_empty() {
-                texts.push(format!("{name}: {entity_type}"));
+        Node::Entity { name, entity_type, observations: mut facts } => {
+            facts.retain(|fact| !fact.trim().is_empty());
+            if facts.is_empty() {
+                facts.push(entity_type.clone());
             }
-            let entry = |text: String| {
-                let mut entry = Entry::of_text(&text);
+            facts.iter().try_for_each(|fact| {
+                let mut entry = Entry::of_text(&format!("{name}: {fact}"));
                 entry.set("tags", &entity_type);
                 entry.keep("entity", name.as_str());
-                entry
-            };
-            texts.into_iter().map(entry).collect()
+                each(entry.row(line))
+            })
         }
     }
 }

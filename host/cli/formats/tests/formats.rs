@@ -1,11 +1,9 @@
 use serde_json::{Value, json};
 
-use super::{Content, Format, Output, Row, Source, Writer};
+use memorandum_formats::{Content, Format, Output, Row, Source, Writer};
 
 fn read(bytes: impl AsRef<[u8]>) -> (Format, Vec<Row>) {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(file.path(), bytes).unwrap();
-    let source = Source::open(file.path(), None).unwrap();
+    let source = Source::of_stream(bytes.as_ref(), None).unwrap();
     let mut rows = Vec::new();
     let mut each = |row: Row| -> anyhow::Result<()> {
         rows.push(row);

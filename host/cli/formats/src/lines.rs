@@ -4,6 +4,7 @@ use std::io::{self, BufRead};
 
 pub const MOST_BYTES: usize = 4 << 20;
 pub const TOO_LONG: &str = "it is over the limit of 4 MiB";
+pub const ENDLESS: &str = "it is over the limit of 4 MiB, so nothing after it was read";
 pub const UNDECODABLE: &str = "it holds bytes that are not Unicode text; save the file as UTF-8";
 
 pub struct Line {

@@ -1,6 +1,6 @@
 //! Notes in Markdown: a fact a bullet, paragraph or table row, led by the headings above it.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::entry::{self, Entry};
@@ -11,8 +11,11 @@ use super::{Each, Row};
 /// Opens our own export, in which the bullets under a memory are its fields.
 pub const EXPORT_MARK: &str = "<!-- Exported by Memorandum -->";
 
+/// Parsing can take 70 times as much.
+const MOST_BYTES: usize = 2 << 20;
+
 /// A longer bullet is a fact in itself, and would drown those under it.
-const LABEL_CHARS: usize = 80;
+const BULLET_LABEL_CHARS: usize = 80;
 
 struct Block {
     line: u64,
@@ -24,10 +27,15 @@ struct Block {
 const PARAGRAPH: usize = 7;
 
 pub fn read(file: &Snapshot, each: Each) -> Result<()> {
-    // The parser needs the whole document, since links may be defined at its end.
-    let (mut document, mut starts) = (String::new(), Vec::new());
+    let is_export = file.head()?.trim_start().starts_with(EXPORT_MARK);
+    let (mut document, mut starts, mut above) = (String::new(), Vec::new(), 0);
     for line in Lines::new(file.text()?) {
         let line = line?;
+        // Notes are parsed whole, since links may be defined at their end. An export has none.
+        if is_export && line.text().is_ok_and(|text| text.starts_with("- ")) {
+            exported(&blocks(&document, &starts, above), each)?;
+            (document, starts, above) = (String::new(), Vec::new(), line.number - 1);
+        }
         starts.push(document.len());
         match line.text() {
             // Text copied from a web page can have a no-break space where a mark needs a plain one.
@@ -38,13 +46,13 @@ pub fn read(file: &Snapshot, each: Each) -> Result<()> {
             Err(reason) => each(Row::refused(line.number, reason))?,
         }
         document.push('\n');
+        ensure!(
+            document.len() <= MOST_BYTES,
+            "the notes are over the limit of 2 MiB; split the file, or use --from text"
+        );
     }
-    let blocks = blocks(&document, &starts);
-    if document.trim_start().starts_with(EXPORT_MARK) {
-        exported(&blocks, each)
-    } else {
-        notes(&blocks, each)
-    }
+    let blocks = blocks(&document, &starts, above);
+    if is_export { exported(&blocks, each) } else { notes(&blocks, each) }
 }
 
 fn is_mark(text: &str) -> bool {
@@ -58,8 +66,9 @@ fn notes(blocks: &[Block], each: Each) -> Result<()> {
         context.retain(|above| above.rank < block.rank);
         let text = block.text.trim();
         let is_label = blocks.get(at + 1).is_some_and(|next| next.rank > block.rank)
-            && text.chars().count() <= LABEL_CHARS;
-        if block.rank < PARAGRAPH || (is_label && text.ends_with(':')) {
+            && text.chars().count() <= BULLET_LABEL_CHARS;
+        let is_heading = block.rank < PARAGRAPH && entry::is_label(text);
+        if is_heading || (is_label && text.ends_with(':')) {
             context.push(block);
             continue;
         }
@@ -95,8 +104,8 @@ fn exported(blocks: &[Block], each: Each) -> Result<()> {
     Ok(())
 }
 
-/// `starts` has the offset of each line.
-fn blocks(document: &str, starts: &[usize]) -> Vec<Block> {
+/// `starts` has the offset of each line, and `above` counts the lines before the first.
+fn blocks(document: &str, starts: &[usize], above: u64) -> Vec<Block> {
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     let (mut blocks, mut text, mut start) = (Vec::new(), String::new(), 0);
     let (mut depth, mut links) = (0, Vec::new());
@@ -143,7 +152,16 @@ fn blocks(document: &str, starts: &[usize]) -> Vec<Block> {
             Event::End(TagEnd::MetadataBlock(_)) if range.start > 0 => ended = Some(PARAGRAPH),
             Event::End(TagEnd::HtmlBlock | TagEnd::MetadataBlock(_)) => text.clear(),
             Event::End(TagEnd::TableCell) => cells.push(std::mem::take(&mut text)),
-            Event::End(TagEnd::TableHead) => titles = std::mem::take(&mut cells),
+            Event::End(TagEnd::TableHead) => {
+                titles = std::mem::take(&mut cells);
+                // One too long to repeat in every row is a fact of its own.
+                for (number, title) in (1..).zip(&mut titles) {
+                    if !entry::is_label(title) {
+                        text.extend([&std::mem::replace(title, format!("column {number}")), "\n"]);
+                    }
+                }
+                ended = Some(PARAGRAPH + depth + 1);
+            }
             Event::End(TagEnd::TableRow) => {
                 let filled =
                     titles.iter().zip(cells.drain(..)).filter(|(_, cell)| !cell.is_empty());
@@ -157,7 +175,7 @@ fn blocks(document: &str, starts: &[usize]) -> Vec<Block> {
         if let Some(rank) = ended {
             let text = std::mem::take(&mut text);
             if !text.trim().is_empty() {
-                let line = starts.partition_point(|&offset| offset <= start) as u64;
+                let line = above + starts.partition_point(|&offset| offset <= start) as u64;
                 blocks.push(Block { line, rank, text });
             }
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Content, Row, date};
+use super::{Content, Row, check_json, date};
 
 /// A memory's fields and the namespace it is in, in the order of an exported sheet.
 pub const FIELDS: [&str; 20] = [
@@ -33,8 +33,15 @@ pub const FIELDS: [&str; 20] = [
 pub const INSTANTS: [&str; 6] =
     ["recorded_at", "event_at", "valid_from", "valid_to", "expires_at", "superseded_at"];
 
+/// Of a heading or name that is repeated in many rows, lest a small file make a huge store.
+const LABEL_CHARS: usize = 512;
+
 /// What parts the items of a list in one cell.
 pub const SEPARATORS: [char; 3] = [',', ';', '\n'];
+
+pub fn is_label(text: &str) -> bool {
+    text.chars().nth(LABEL_CHARS).is_none()
+}
 
 /// The field that a name stands for, whatever its case and spacing.
 pub fn field(name: &str) -> Option<&'static str> {
@@ -133,6 +140,7 @@ impl Entry {
                 _ => return Err("must be true or false".into()),
             },
             "metadata" => {
+                check_json(cell.as_bytes()).map_err(|reason| format!("is refused: {reason}"))?;
                 match serde_json::from_str::<Value>(cell) {
                     Ok(Value::Object(members)) => self.metadata.extend(members),
                     _ => return Err("must be a JSON object".into()),

@@ -56,8 +56,9 @@ fn of_text(head: &str, extension: &str) -> Format {
 }
 
 fn of_json(head: &str) -> Format {
-    let names = json::first_names(head);
-    let has = |wanted: &[&str]| names.iter().any(|name| wanted.contains(&&*entry::snake(name)));
+    let members = json::leading_members(head);
+    let has =
+        |wanted: &[&str]| members.iter().any(|(name, _)| wanted.contains(&&*entry::snake(name)));
     if has(&["text", "forgotten"]) {
         Format::Native
     } else if has(&["observations", "entity_type", "relation_type"]) {

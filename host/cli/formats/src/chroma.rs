@@ -23,6 +23,7 @@ const RECORDS: &str = "
 const ATTRIBUTES: &str = "
     SELECT key, coalesce(string_value, int_value, float_value), bool_value
     FROM embedding_metadata WHERE id = ?1 AND key NOT LIKE 'chroma:%'";
+const SIZE: &str = "SELECT total(octet_length(string_value)) FROM embedding_metadata WHERE id = ?1";
 
 pub struct Record {
     collection: String,
@@ -35,10 +36,16 @@ pub struct Record {
 pub fn read(database: &Connection, entry: fn(Record) -> Entry, each: Each) -> Result<()> {
     let mut records = database.prepare(RECORDS).context("this is not a Chroma database")?;
     let mut attributes = database.prepare(ATTRIBUTES)?;
+    let mut size = database.prepare(SIZE)?;
     let mut rows = records.query([])?;
     let mut number = 0;
     while let Some(row) = rows.next()? {
         number += 1;
+        let id: i64 = row.get(0)?;
+        if size.query_row([id], |size| size.get::<_, f64>(0))? > lines::MOST_BYTES as f64 {
+            each(Row::refused(number, lines::TOO_LONG))?;
+            continue;
+        }
         let mut record = Record {
             collection: row.get(1)?,
             id: row.get(2).unwrap_or_default(),
@@ -46,7 +53,7 @@ pub fn read(database: &Connection, entry: fn(Record) -> Entry, each: Each) -> Re
             attributes: serde_json::Map::new(),
         };
         let mut readable = true;
-        let mut found = attributes.query([row.get::<_, i64>(0)?])?;
+        let mut found = attributes.query([id])?;
         while let Some(found) = found.next()? {
             let value = match found.get_ref(1)? {
                 ValueRef::Text(text) | ValueRef::Blob(text) => {
@@ -91,9 +98,13 @@ pub fn memorious(record: Record) -> Entry {
 
 pub fn memex(record: Record) -> Entry {
     let mut entry = Entry::default();
-    let user = record.attributes.get("user_id").and_then(Value::as_str);
+    let user = record
+        .attributes
+        .get("user_id")
+        .filter(|id| !id.is_null())
+        .map(|id| id.as_str().map_or_else(|| id.to_string(), String::from));
     let owner = match (record.collection.as_str(), user) {
-        (MEMEX_COLLECTION, Some(user)) => user.to_owned(),
+        (MEMEX_COLLECTION, Some(user)) => user,
         (collection, Some(user)) => format!("{collection}/{user}"),
         (collection, None) => collection.to_owned(),
     };

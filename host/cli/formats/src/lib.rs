@@ -3,6 +3,7 @@
 //! Every reader turns its rows into native JSON lines and leaves the judging to the engine. A row
 //! without an id gets one from its content, so a reader must give the same line on every run.
 
+mod bounds;
 mod chroma;
 mod date;
 mod detect;
@@ -19,11 +20,14 @@ mod server_memory;
 mod sheet;
 mod snapshot;
 
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
+pub use bounds::check_json;
 pub use export::{Output, Writer};
+pub use json::leading_members;
 use snapshot::Snapshot;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -85,6 +89,13 @@ impl Source {
         Ok(Self { snapshot, format })
     }
 
+    /// The same for what can be read only once.
+    pub fn of_stream(stream: impl Read, format: Option<Format>) -> Result<Self> {
+        let snapshot = Snapshot::of_stream(stream)?;
+        let format = detect::format(&snapshot, "", format).context("cannot import the input")?;
+        Ok(Self { snapshot, format })
+    }
+
     pub fn format(&self) -> Format {
         self.format
     }
@@ -121,6 +132,3 @@ impl Source {
         Ok(warnings)
     }
 }
-
-#[cfg(test)]
-mod tests;

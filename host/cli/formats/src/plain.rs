@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::entry::Entry;
-use super::lines::Lines;
+use super::lines::{Lines, MOST_BYTES};
 use super::snapshot::Snapshot;
 use super::{Each, Row};
 
@@ -27,8 +27,10 @@ pub fn read(file: &Snapshot, each: Each) -> Result<()> {
             && bullet.is_none()
             && !text.is_empty()
         {
-            fact.push(' ');
-            fact.push_str(text);
+            // Past the limit the row is refused, so the rest need not be kept.
+            if fact.len() <= MOST_BYTES {
+                fact.extend([" ", text]);
+            }
             continue;
         }
         if let Some((number, fact)) = open.take() {

@@ -1,11 +1,13 @@
 //! CSV, as spreadsheets save it.
 
-use std::collections::VecDeque;
-use std::io::{self, BufRead, Read};
+use std::cell::Cell;
+use std::collections::{HashSet, VecDeque};
+use std::io::{self, BufRead, ErrorKind, Read};
 
 use anyhow::{Context, Result, ensure};
 use csv::{ByteRecord, ReaderBuilder};
 
+use super::bounds::Metered;
 use super::entry::{self, Entry};
 use super::lines::{self, Lines};
 use super::snapshot::Snapshot;
@@ -27,7 +29,7 @@ pub struct Header {
     columns: Vec<Column>,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Column {
     Field(&'static str),
     Extra(String),
@@ -70,26 +72,28 @@ impl Header {
         if record.as_slice().windows(OVERLONG.len()).any(|bytes| bytes == OVERLONG) {
             return Some(Row::refused(line, lines::TOO_LONG));
         }
-        let Ok(cells) = record.iter().map(str::from_utf8).collect::<Result<Vec<_>, _>>() else {
+        if record.iter().any(|cell| str::from_utf8(cell).is_err()) {
             return Some(Row::refused(line, lines::UNDECODABLE));
-        };
-        let used = cells.iter().rposition(|cell| !cell.trim().is_empty())? + 1;
-        let cells = &cells[..used];
+        }
+        let cells = || record.iter().flat_map(str::from_utf8);
+        let (last, _) = cells().enumerate().filter(|(_, cell)| !cell.trim().is_empty()).last()?;
         // The end of the code block that the sheet was copied from.
-        if matches!(cells, ["```"]) {
+        if last == 0 && &record[0] == b"```" {
             return None;
         }
         if self.columns.len() == 1 {
             // A lone column shows no delimiter, so a comma in it may well be unquoted.
-            let cell = cells.join(&*char::from(self.delimiter).to_string());
+            let delimiter = char::from(self.delimiter).to_string();
+            let cell: String =
+                cells().take(last + 1).flat_map(|cell| [&delimiter, cell]).skip(1).collect();
             return Some(Entry::of_text(unguarded(&cell)).row(line));
         }
-        if used > self.columns.len() {
+        if last >= self.columns.len() {
             let reason = "it has more cells than the header; quote any that holds the delimiter";
             return Some(Row::refused(line, reason));
         }
         let mut entry = Entry::default();
-        for (column, cell) in self.columns.iter().zip(cells) {
+        for (column, cell) in self.columns.iter().zip(cells()) {
             match column {
                 Column::Field(field) => entry.set(field, unguarded(cell)),
                 Column::Extra(name) => entry.keep(name, unguarded(cell)),
@@ -106,7 +110,7 @@ fn unguarded(cell: &str) -> &str {
 
 fn columns(names: &csv::StringRecord) -> Vec<Column> {
     let has_text = names.iter().any(|name| entry::field(name) == Some("text"));
-    let mut columns = Vec::new();
+    let (mut columns, mut seen) = (Vec::new(), HashSet::new());
     for (number, name) in (1..).zip(names) {
         let name = entry::snake(name);
         let column = match entry::field(&name) {
@@ -114,7 +118,7 @@ fn columns(names: &csv::StringRecord) -> Vec<Column> {
             None if name == "value" && !has_text => Column::Field("text"),
             None => Column::Extra(name.clone()),
         };
-        let unusable = name.is_empty() || columns.contains(&column);
+        let unusable = name.is_empty() || !entry::is_label(&name) || !seen.insert(column.clone());
         columns.push(if unusable { Column::Extra(format!("column_{number}")) } else { column });
     }
     columns
@@ -131,7 +135,8 @@ pub fn read(file: &Snapshot, each: Each, warnings: &mut Vec<String>) -> Result<(
         warnings.push("`ttl_seconds` is only kept as metadata; give `expires_at` instead".into());
     }
     let text = Unix { lines: Lines::new(file.text()?), ready: VecDeque::new(), ended: false };
-    let mut sheet = reader(header.delimiter, text);
+    let spent = &Cell::new(0);
+    let mut sheet = reader(header.delimiter, Metered { reader: text, spent });
     let (mut names, mut record) = (ByteRecord::new(), ByteRecord::new());
     for _ in 0..=header.rows_above {
         sheet.read_byte_record(&mut names)?;
@@ -141,11 +146,25 @@ pub fn read(file: &Snapshot, each: Each, warnings: &mut Vec<String>) -> Result<(
         "the header is refused: {}",
         lines::UNDECODABLE
     );
-    while sheet.read_byte_record(&mut record)? {
+    loop {
+        spent.set(0);
+        let start = sheet.position().line();
+        match sheet.read_byte_record(&mut record) {
+            Ok(true) => {}
+            Ok(false) => return Ok(()),
+            Err(error) => {
+                return match error.kind() {
+                    csv::ErrorKind::Io(cause) if cause.kind() == ErrorKind::FileTooLarge => {
+                        each(Row::refused(start, lines::ENDLESS))
+                    }
+                    _ => Err(error.into()),
+                };
+            }
+        }
         // Counted back from its end, since a record's own position is that of blank lines before it.
         let breaks = record.as_slice().iter().filter(|&&byte| byte == b'\n').count();
         let line = sheet.position().line().saturating_sub(breaks as u64);
-        if sheet.get_ref().ended {
+        if sheet.get_ref().reader.ended {
             let reason = "a quote opens here and never closes, so nothing after it was read";
             return each(Row::refused(line, reason));
         }
@@ -156,7 +175,6 @@ pub fn read(file: &Snapshot, each: Each, warnings: &mut Vec<String>) -> Result<(
             each(row)?;
         }
     }
-    Ok(())
 }
 
 /// Ends every line with `\n`, within cells too. So only an open quote reads to the very end.

@@ -13,22 +13,15 @@ pub fn read(file: &Snapshot, each: Each) -> Result<()> {
     let mut lines = head.lines().map(str::trim).filter(|line| !line.is_empty());
     let (first, second) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
     // An array that closes before another line is only a bad first row.
-    if first.starts_with('[') && !(first.ends_with(']') && second.starts_with('{')) {
-        let broken = json::items(file.text()?, "memories", &mut |number, item| {
-            each(row(number, &unindented(item)))
-        })?;
-        return broken.map_or(Ok(()), each);
-    }
-    if first.starts_with('{') && second.starts_with('"') {
-        let items =
-            serde_json::Deserializer::from_reader(file.text()?).into_iter::<Box<RawValue>>();
-        for (number, item) in (1..).zip(items) {
-            match item {
-                Ok(item) => each(row(number, &unindented(&item)))?,
-                Err(error) => return each(json::broken(error)?),
-            }
-        }
-        return Ok(());
+    let is_array = first.starts_with('[') && !(first.ends_with(']') && second.starts_with('{'));
+    if is_array || (first.starts_with('{') && second.starts_with('"')) {
+        let take = &mut |number, item: &RawValue| each(row(number, &unindented(item)));
+        let broken = if is_array {
+            json::items(file.text()?, "memories", take)
+        } else {
+            json::documents(file.text()?, take)
+        };
+        return broken?.map_or(Ok(()), each);
     }
     for line in Lines::new(file.text()?) {
         let line = line?;

@@ -12,8 +12,8 @@ use super::{Content, Each, Row, date};
 const KEY_VARIABLE: &str = "HELMDECK_MEMORY_KEY";
 const NOT_FACTS: [&str; 4] = ["pack_history", "pipeline_history", "plan_history", "cache"];
 const ENTRIES: &str = "
-    SELECT namespace, key, value_ciphertext, value_nonce, fingerprint, category, tags_json,
-           created_at, updated_at, expires_at
+    SELECT namespace, key, value_nonce, fingerprint, category, tags_json, created_at, updated_at,
+           expires_at, iif(octet_length(value_ciphertext) <= 4 << 20, value_ciphertext) AS value_ciphertext
     FROM memory_entries ORDER BY rowid";
 
 pub fn read(database: &Connection, each: Each) -> Result<()> {
@@ -38,7 +38,9 @@ pub fn read(database: &Connection, each: Each) -> Result<()> {
     while let Some(row) = rows.next()? {
         line += 1;
         let content = content(&cipher, row).unwrap_or_else(|| {
-            Content::Refused("it is damaged, not text, or encrypted with another key".into())
+            Content::Refused(
+                "it is damaged, not text, over 4 MiB or encrypted with another key".into(),
+            )
         });
         each(Row { line, owner: row.get("namespace").ok(), content })?;
     }

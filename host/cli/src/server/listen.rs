@@ -1,0 +1,80 @@
+//! Serving routes on an address, until a signal says to stop.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use axum::extract::DefaultBodyLimit;
+use axum::http::StatusCode;
+use axum::middleware;
+use futures_util::FutureExt;
+
+use super::problem::Problem;
+use super::{App, Routes, gate, metrics, page};
+use crate::mcp::REQUEST_BYTES;
+
+/// Longer than a call's deadline, so that only a stalled client is cut off.
+const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(90);
+
+pub(super) fn listen(
+    address: SocketAddr,
+    app: App,
+    private: Routes,
+    public: Routes,
+    announce: impl FnOnce(SocketAddr),
+) -> Result<()> {
+    app.service.store()?;
+    let app = Arc::new(app);
+    let router = private
+        .route_layer(middleware::from_fn_with_state(app.clone(), gate::admit))
+        .merge(public)
+        .merge(page::routes())
+        .fallback(async || {
+            Problem::new(StatusCode::NOT_FOUND, "not_found", "there is no such route")
+        })
+        .method_not_allowed_fallback(async || {
+            Problem::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "method_not_allowed",
+                "this route takes another method",
+            )
+        })
+        .layer(DefaultBodyLimit::max(REQUEST_BYTES))
+        .layer(middleware::from_fn_with_state(app.clone(), gate::check_origin))
+        .layer(middleware::from_fn_with_state(app.clone(), metrics::record))
+        .with_state(app);
+    tokio::runtime::Runtime::new()?.block_on(async {
+        let listener = tokio::net::TcpListener::bind(address)
+            .await
+            .with_context(|| format!("cannot listen on {address}"))?;
+        let stopped = stop_signal()?;
+        announce(listener.local_addr()?);
+        let listener =
+            axum::serve::ListenerExt::tap_io(listener, |stream| _ = stream.set_nodelay(true));
+        let stopped = stopped.shared();
+        let overdue = stopped.clone().then(|()| tokio::time::sleep(SHUTDOWN_PATIENCE));
+        tokio::select! {
+            served = axum::serve(listener, router).with_graceful_shutdown(stopped) => Ok(served?),
+            () = overdue => bail!("stopped with connections still open after {SHUTDOWN_PATIENCE:?}"),
+        }
+    })
+}
+
+#[cfg(unix)]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    Ok(async { _ = tokio::signal::ctrl_c().await })
+}
