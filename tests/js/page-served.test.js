@@ -4,6 +4,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
+import { caller } from "../e2e/serving.js";
 import { openOurs } from "./hosts/ours.js";
 import { launch, visit } from "./rig/browser.js";
 import { listed, ready, tour, watchForFaults } from "./rig/page-tour.js";
@@ -65,6 +66,31 @@ test("a long memory from another process is shown whole", async () => {
   await page.locator("#results button").first().click();
   assert.equal(await page.locator("#detail .whole").textContent(), text);
   await page.keyboard.press("Escape");
+});
+
+test("forgetting a memory's other versions spares one that the dialog did not count", async () => {
+  const { call } = caller(link.origin, link.hash.replace("#token=", ""));
+  const store = async (request) => (await call("store", request)).memory.id;
+  const [first, bystander] = [await store({ text: "zebra origin" }), await store({ text: "bystander" })];
+  let last = await store({ text: "merged", supersedes: [first, bystander] });
+  for (let n = 0; n < 120; n++) last = (await call("correct", { id: last, text: `version ${n}` })).memory.id;
+  const history = await call("get", { id: first });
+  assert.ok(history.omitted > 0);
+
+  await page.evaluate(async (history) => {
+    const backend = await (await import("/backend.js")).connect({});
+    window.forgotten = (await import("/forget.js")).confirmForget(backend, history);
+  }, history);
+  await page.locator("#forget-versions input").check();
+  await page.locator("#forget [type=submit]").click();
+  assert.equal(await page.evaluate(() => window.forgotten), 122);
+  assert.equal((await call("get", { id: bystander })).memory.text, "bystander");
+});
+
+test("lines that differ only in the space around them are two memories, even in two batches", async () => {
+  const file = `{"text":"twin"}${"\n".repeat(250)}{"text":"twin"} \n`;
+  const result = await page.evaluate(async (file) => (await (await import("/backend.js")).connect({})).import(file), file);
+  assert.equal(result.imported, 2);
 });
 
 test("a server that has stopped is explained", async () => {

@@ -3,6 +3,10 @@
 // component to judge.
 import { MemorandumError } from "./error.js";
 
+/** More is refused before it is copied into the sandbox, whose memory never shrinks. */
+export const REQUEST_LENGTH = 4 * 1024 * 1024;
+export const TOO_LARGE = "a request is at most 4 MiB; send less";
+
 /** @typedef {{ expected: string, convert: (value: any) => unknown, required?: boolean }} Kind */
 
 /**
@@ -31,6 +35,7 @@ const oneOf = (...cases) => kind(cases.map((name) => `"${name}"`).join(" or "), 
 const required = (optional) => ({ ...optional, required: true });
 
 const text = kind("a string of well-formed Unicode", isText);
+const path = kind("a path that is not empty", (value) => isText(value) && value !== "");
 const texts = kind("an array of strings", (value) => Array.isArray(value) && [...value].every(isText));
 const flag = kind("true or false", (value) => typeof value === "boolean");
 const count = kind("a whole number that is not negative", isWhole, (value) => Math.min(value, 2 ** 32 - 1));
@@ -51,6 +56,9 @@ const json = kind("an object that JSON can hold", isObject, (value) => {
 
 const described = {
   key: text,
+  scope: text,
+  thread: text,
+  metadata: json,
   category: text,
   tags: texts,
   source: text,
@@ -60,10 +68,11 @@ const described = {
   ttl_seconds: seconds,
   allow_sensitive: flag,
 };
-const filtered = { limit: count, category: text, tags: texts, as_of: instant, current_only: flag };
+const labels = { category: text, tags: texts };
+const filtered = { limit: count, ...labels, thread: text, only_scope: text, as_of: instant, current_only: flag };
 
 const signatures = {
-  store: { text: required(text), ...described, scope: text, thread: text, metadata: json, supersedes: texts },
+  store: { text: required(text), ...described, supersedes: texts },
   recall: { query: required(text), ...filtered, mode: oneOf("fast", "thorough"), explain: flag },
   correct: { id: required(text), text, ...described, force: flag },
   get: { id: text, key: text },
@@ -71,18 +80,18 @@ const signatures = {
     ...filtered,
     since: instant,
     kind: oneOf("all", "corrections"),
-    thread: text,
     containing: text,
+    oldest_first: flag,
     cursor: text,
   },
   forget: { ids: texts, key: text, top_k: count, dry_run: flag },
   health: {},
   overview: {},
-  context: { query: text, budget: count },
+  context: { query: text, budget: count, ...labels },
   import: { dry_run: flag, onProgress: callback },
   export: { onDamaged: callback },
-  maintain: { verify: flag, quick: flag },
-  "open in Node": { folder: required(text), scope: text },
+  maintain: { verify: flag, quick: flag, discard_damaged: flag },
+  "open in Node": { folder: required(path), scope: text },
   "open in a browser": { name: text, scope: text, onProgress: callback },
 };
 
@@ -109,7 +118,18 @@ export function readArguments(operation, given = {}) {
     if (converted === undefined) throw invalid(`\`${name}\` must be ${expected}.`);
     request[name.replace(/_(.)/g, (_, letter) => letter.toUpperCase())] = converted;
   }
+  if (lengthOf(Object.values(request)) > REQUEST_LENGTH) throw new MemorandumError("too_large", TOO_LARGE);
   return request;
+}
+
+/**
+ * At most the bytes that it would take as JSON.
+ * @param {unknown} value
+ * @returns {number}
+ */
+function lengthOf(value) {
+  if (Array.isArray(value)) return value.reduce((sum, item) => sum + lengthOf(item), 0);
+  return typeof value === "string" ? value.length + 2 : 0;
 }
 
 /** @param {string} message */

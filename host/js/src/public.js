@@ -1,7 +1,7 @@
 // What the package exports on every host, besides `open`.
 export { MemorandumError } from "./error.js";
-export { Store } from "./store.js";
 
+/** @typedef {import("./store.js").Store} Store */
 /** @typedef {import("./error.js").ErrorCode} ErrorCode */
 /** @typedef {import("./shapes.js").Memory} Memory */
 /** @typedef {import("./shapes.js").Hit} Hit */
@@ -24,3 +24,10 @@ export { Store } from "./store.js";
 /** @typedef {import("./shapes.js").Health} Health */
 /** @typedef {import("./shapes.js").ImportResult} ImportResult */
 /** @typedef {import("./shapes.js").Progress} Progress */
+/** @typedef {import("./shapes.js").ImportOptions} ImportOptions */
+/** @typedef {import("./shapes.js").ExportOptions} ExportOptions */
+/** @typedef {import("./shapes.js").MaintainArguments} MaintainArguments */
+/** @typedef {import("./shapes.js").MaintainResult} MaintainResult */
+/** @typedef {import("./shapes.js").Verdict} Verdict */
+/** @typedef {import("./shapes.js").Group} Group */
+/** @typedef {import("./shapes.js").Instant} Instant */

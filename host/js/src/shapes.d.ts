@@ -31,6 +31,10 @@ export interface Memory {
 interface Described {
   /** In a scope, at most one current memory holds a key. */
   key?: string;
+  /** By default the store's, or that of the memory corrected. The empty string means everywhere. */
+  scope?: string;
+  thread?: string;
+  metadata?: Record<string, unknown>;
   category?: string;
   tags?: string[];
   source?: string;
@@ -45,10 +49,6 @@ interface Described {
 
 export interface StoreArguments extends Described {
   text: string;
-  /** The store's scope by default. The empty string stores for everywhere. */
-  scope?: string;
-  thread?: string;
-  metadata?: Record<string, unknown>;
   supersedes?: string[];
 }
 
@@ -64,12 +64,18 @@ export interface StoreResult extends CorrectResult {
   similar: (Memory & { similarity: number })[];
 }
 
-interface Filtered {
-  /** 1 to 100. */
-  limit?: number;
+interface Labelled {
   category?: string;
   /** A result has all of them. */
   tags?: string[];
+}
+
+interface Filtered extends Labelled {
+  /** 1 to 100. */
+  limit?: number;
+  thread?: string;
+  /** This scope alone. The empty string means unscoped memories. */
+  only_scope?: string;
   /** Answers as the store would have then. */
   as_of?: Instant | Date;
   current_only?: boolean;
@@ -97,7 +103,7 @@ export interface RecallResult {
 
 export interface CorrectArguments extends Described {
   id: string;
-  /** Without it, key, category, tags and TTL are edited in place. */
+  /** Without it, key, scope, thread, metadata, category, tags and TTL are edited in place. */
   text?: string;
   /** Corrects a memory that already has a successor. */
   force?: boolean;
@@ -118,7 +124,7 @@ export interface GetResult {
 export interface RecentArguments extends Filtered {
   since?: Instant | Date;
   kind?: "all" | "corrections";
-  thread?: string;
+  oldest_first?: boolean;
   /** Keeps the memories in which each of these words occurs, in any field. */
   containing?: string;
   cursor?: string;
@@ -168,7 +174,7 @@ export interface Overview {
   categories: Group[];
 }
 
-export interface ContextArguments {
+export interface ContextArguments extends Labelled {
   query?: string;
   /** In tokens; 500 by default. */
   budget?: number;
@@ -194,8 +200,9 @@ export interface ImportOptions {
 export type Verdict = "imported" | "duplicate" | "skipped" | "refused";
 
 export interface ImportResult extends Record<Verdict, number> {
-  /** Lines are numbered from 1. */
+  /** At most 1,000. Lines are numbered from 1. */
   notes: { line: number; verdict: Verdict; note: string }[];
+  notes_omitted?: number;
 }
 
 export interface ExportOptions {
@@ -208,6 +215,8 @@ export interface MaintainArguments {
   verify?: boolean;
   /** Leaves out the search graph, whose build can take minutes. */
   quick?: boolean;
+  /** Erases the damaged records that `dead_letter` counts. An export can still restore them. */
+  discard_damaged?: boolean;
 }
 
 export interface MaintainResult {
@@ -216,5 +225,6 @@ export interface MaintainResult {
   graph_rebuilt: boolean;
   verified: number;
   repaired: number;
+  discarded: number;
   dead_letter: number;
 }

@@ -1,10 +1,12 @@
 // Import and export, each of which is many calls to the component.
-import { readArguments } from "./arguments.js";
+import { readArguments, REQUEST_LENGTH, TOO_LARGE } from "./arguments.js";
 import { MemorandumError } from "./error.js";
 import { batches, readLines } from "./lines.js";
 
 /** @import { Channel } from "./channel.js" */
 /** @import { ExportOptions, ImportOptions, ImportResult, Verdict } from "./shapes.js" */
+
+const NOTES = 1000;
 
 /**
  * @param {Channel} channel
@@ -22,7 +24,8 @@ export async function importLines(channel, within, source, options) {
     for (const { verdict, note } of await importBatch(channel, { lines: batch, dryRun, within })) {
       line += 1;
       result[verdict] += 1;
-      if (note) result.notes.push({ line, verdict, note });
+      if (note && result.notes.length < NOTES) result.notes.push({ line, verdict, note });
+      else if (note) result.notes_omitted = (result.notes_omitted ?? 0) + 1;
     }
     onProgress?.({ done: line, total: lines.length });
   }
@@ -31,19 +34,16 @@ export async function importLines(channel, within, source, options) {
 
 /**
  * @param {Channel} channel
- * @param {{ lines: object[], dryRun?: boolean, within?: string }} request
+ * @param {{ lines: { json: string }[], dryRun?: boolean, within?: string }} request
  * @returns {Promise<{ verdict: Verdict, note?: string }[]>}
  */
 async function importBatch(channel, request) {
-  try {
-    return await channel.call("importLines", request);
-  } catch (error) {
-    // One line that no request can hold must not stop the rest of the file.
-    if (request.lines.length === 1 && error instanceof MemorandumError && error.code === "too_large") {
-      return [{ verdict: "refused", note: error.message }];
-    }
-    throw error;
+  // One line that no request can hold must not stop the rest of the file. It has a batch to itself.
+  const { json } = request.lines[0];
+  if (json.length > REQUEST_LENGTH || new TextEncoder().encode(json).length > REQUEST_LENGTH) {
+    return [{ verdict: "refused", note: TOO_LARGE }];
   }
+  return channel.call("importLines", request);
 }
 
 /**
