@@ -7,7 +7,7 @@ cache := env("MEMORANDUM_BUILD_DIR")
 target := env("CARGO_TARGET_DIR")
 root := justfile_directory()
 venv := cache / "venv"
-host := "--release --locked -p memorandum -p memorandum-runtime"
+host := "--release --locked -p memorandum -p memorandum-formats -p memorandum-runtime"
 engine := "--release --locked -p memorandum-engine"
 wasm := "--locked --profile guest --target wasm32-unknown-unknown --target-dir " + quote(target / "wasm")
 # The flags that host/runtime/build.rs gives the guests, so that they share one build.
@@ -50,14 +50,14 @@ dist: build
     echo "dist/$name.tar.gz"
 
 # Run every linter and test
-test: tools lint test-engine test-kernels test-host test-product test-hosts test-conformance
+test: tools lint test-engine test-kernels test-host test-product test-promises test-hosts test-conformance
 
 # Check formatting, lints and types in every language
 lint: node-modules python
     cargo fmt --all --check
     cargo clippy {{ engine }} -p memorandum-kernels --all-targets -- -D warnings
     {{ wasm_flags }} cargo clippy {{ wasm }} -p memorandum-component -p memorandum-files -- -D warnings
-    cargo clippy {{ host }} --all-targets -- -D warnings
+    cargo clippy {{ host }} -p memorandum-fixtures -p memorandum-fuzz --all-targets -- -D warnings
     npm run lint
     npm run typecheck
     "{{ venv }}/bin/ruff" check
@@ -84,6 +84,11 @@ test-product: build node-modules
     dist/memorandum setup
     node --test --test-concurrency=2 tests/e2e/*.test.js
 
+# The interfaces, against what was promised
+test-promises: build node-modules
+    dist/memorandum setup
+    node --test tests/promises/*.test.js
+
 # The component under the stock wasmtime CLI, Node, Chromium and Python
 test-hosts: package wasmtime python
     node --test --test-concurrency=1 tests/js/*.test.js
@@ -92,6 +97,17 @@ test-hosts: package wasmtime python
 # The MCP conformance suite and inspector, which need Node 22
 test-conformance: build node-modules (conda "node" "nodejs=24" 'node -e "process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)"')
     PATH="{{ cache }}/node/bin:$PATH"; npm ci --ignore-scripts --prefix tests/conformance && node --test tests/conformance/conformance.test.js
+
+# Fuzz one of tests/fuzz/targets, with libFuzzer's options: files -max_total_time=600
+fuzz name *options:
+    @command -v cargo-fuzz >/dev/null || cargo install --locked --root "{{ cache }}/tools" cargo-fuzz
+    mkdir -p "{{ cache }}/fuzz/$1"
+    cargo fuzz run --sanitizer none --fuzz-dir tests/fuzz --target-dir "{{ target }}/fuzz" "$1" "{{ cache }}/fuzz/$1" "tests/fuzz/seeds/$1" -- -timeout=10 -artifact_prefix="{{ cache }}/fuzz/$1-" "${@:2}"
+
+# Write a store of each kind in the current format, as tests/fixtures/format-1 has them
+fixtures folder: package
+    cargo build {{ host }} -p memorandum-fixtures --bin add_graph
+    node tests/fixtures/write.js "{{ target }}/release/add_graph" "$1"
 
 # Measure against the peer, at scale and on each host: DATA.jsonl QUESTIONS [--only SECTION…]
 [no-cd]
@@ -115,7 +131,7 @@ compare: build (environment "venv-memorious" "tests/compare/requirements.txt")
 
 [private]
 tools:
-    @for tool in node npm python3 chromium openssl pg_config; do command -v $tool >/dev/null || { echo "x: the tests need $tool; on Debian, .ci/run installs it" >&2; exit 1; }; done
+    @for tool in node npm python3 chromium openssl pg_config prlimit setpriv; do command -v $tool >/dev/null || { echo "x: the tests need $tool; on Debian, .ci/run installs it" >&2; exit 1; }; done
 
 [private]
 node-modules:

@@ -22,9 +22,9 @@ function commandLine(command, request) {
   return [command, ...flags, "--", ...positional.flatMap((name) => request[name] ?? [])];
 }
 
-export function openOurs(file = join(scratch(), "memories.db")) {
+export function openOurs(file = join(scratch(), "memories.db"), ...options) {
   async function run(...words) {
-    const flags = ["--store", file, "--json", ...words];
+    const flags = ["--store", file, "--json", ...options, ...words];
     try {
       return (await promisify(execFile)(built("dist/memorandum"), flags, { maxBuffer: 2 ** 30 })).stdout;
     } catch (failure) {
