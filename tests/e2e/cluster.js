@@ -7,8 +7,8 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 
+import { until } from "./evidence.js";
 import { scratch } from "./product.js";
-import { eventually } from "./serving.js";
 
 export const PASSWORD = "only-for-tests";
 
@@ -55,7 +55,7 @@ export async function startCluster() {
   async function start() {
     child = spawn(join(bin, "postgres"), ["-D", "data"], { ...options, stdio: "ignore" });
     exited = once(child, "exit");
-    await eventually("PostgreSQL's start", () => {
+    await until("PostgreSQL starts", () => {
       assert.equal(child.exitCode, null, "PostgreSQL ended");
       return spawnSync(join(bin, "pg_isready"), ["-d", url("postgres")], options).status === 0;
     });

@@ -5,8 +5,9 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { after, before, test } from "node:test";
 
 import { startCluster } from "./cluster.js";
+import { jsonLines, texts, until } from "./evidence.js";
 import { scratch } from "./product.js";
-import { assertProblem, eventually, jsonLines, notes, onDisk, serve, texts } from "./serving.js";
+import { assertProblem, notes, onDisk, serve } from "./serving.js";
 
 const [KEY, OTHER_KEY] = ["a1".repeat(32), "b2".repeat(32)];
 const PRIVATE = { text: "I keep a quokka", key: "wombat", scope: "numbat", category: "bilby", tags: ["potoroo"], metadata: { a: "dunnart" } };
@@ -154,7 +155,7 @@ test("PostgreSQL: a key change killed midway leaves the old key, and running it 
   const release = await cluster.hold(product.database, "UPDATE memorandum_settings SET version = version");
   t.after(release);
   const child = product.start(["encrypt", "--new-key-file", product.write("new.key", OTHER_KEY)]);
-  await eventually("the last step", () => product.sql("SELECT count(*) FROM pg_locks WHERE NOT granted") !== "0");
+  await until("it is at its last step", () => product.sql("SELECT count(*) FROM pg_locks WHERE NOT granted") !== "0");
   child.kill("SIGKILL");
   await once(child, "exit");
   await release();

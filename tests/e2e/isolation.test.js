@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 
 import { startCluster } from "./cluster.js";
+import { texts } from "./evidence.js";
 import { scratch, UUID } from "./product.js";
-import { ALL_TOOLS, HELMDECK_ROUTES, serve, texts } from "./serving.js";
+import { ALL_TOOLS, HELMDECK_ROUTES, serve } from "./serving.js";
 
 let cluster;
 before(async () => (cluster = await startCluster()));

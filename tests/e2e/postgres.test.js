@@ -7,7 +7,8 @@ import { after, before, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { PASSWORD, startCluster } from "./cluster.js";
-import { assertProblem, eventually, serve, texts } from "./serving.js";
+import { texts, until } from "./evidence.js";
+import { assertProblem, serve } from "./serving.js";
 
 let cluster;
 before(async () => (cluster = await startCluster()));
@@ -43,7 +44,7 @@ test("with one server killed and the database crashed, every acknowledged write 
   }
   async function progress(...indexes) {
     const counts = acknowledged.map(({ length }) => length);
-    await eventually("more writes", () => indexes.every((index) => acknowledged[index].length >= counts[index] + 15));
+    await until("there are more writes", () => indexes.every((index) => acknowledged[index].length >= counts[index] + 15));
   }
   async function disturb() {
     await progress(0, 1);
@@ -78,7 +79,7 @@ test("a lost database is `unavailable`, then heals", async (t) => {
   assert.deepEqual([healthz.status, healthz.body], [503, { status: "degraded" }]);
   assert.deepEqual([health.status, health.body.status], [200, "degraded"]);
 
-  await eventually("a healthy server", async () => (await server.anonymous.send("/healthz")).status === 200);
+  await until("the server is healthy", async () => (await server.anonymous.send("/healthz")).status === 200);
   await alice.call("store", { text: "after" });
   assert.deepEqual(texts(await alice.exported()), ["before", "after"]);
   assert.ok(!(refusal.text + health.text + server.log()).includes(PASSWORD));
@@ -118,7 +119,7 @@ test("a namespace whose write is stuck holds up no other", async (t) => {
   const release = await cluster.hold(product.database, "UPDATE memorandum_namespaces SET next_due = NULL WHERE name = 'alice'");
   t.after(release);
   const stuck = server.as("alice").call("store", { text: "second" });
-  await eventually("a waiting write", () => product.sql("SELECT count(*) FROM pg_locks WHERE NOT granted") !== "0");
+  await until("a write waits", () => product.sql("SELECT count(*) FROM pg_locks WHERE NOT granted") !== "0");
   assert.equal((await server.as("bob").call("store", { text: "meanwhile" })).outcome, "stored");
   await release();
   assert.equal((await stuck).outcome, "stored");
@@ -133,7 +134,7 @@ test("forgetting, expiry and erasing a namespace take the text out of the tables
   await server.as("alice").call("store", { text: "I keep a wombat", key: "pet" });
   await server.as("bob").call("store", { text: "I keep a parrot" });
   await server.as("alice").call("forget", { key: "pet" });
-  await eventually("the erasure", () => !holds("quokka"));
+  await until("it is erased", () => !holds("quokka"));
   assert.deepEqual([holds("wombat"), holds("parrot")], [false, true]);
 
   product.run("namespaces", "--erase", "bob", "--yes");

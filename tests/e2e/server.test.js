@@ -6,8 +6,9 @@ import { test } from "node:test";
 import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 
+import { jsonLines, texts, until } from "./evidence.js";
 import { CARD, scratch, SECRET } from "./product.js";
-import { ALL_TOOLS, assertProblem, begin, eventually, HELMDECK_ROUTES, jsonLines, jwt, JWT_SECRET, notes, onDisk, serve, texts } from "./serving.js";
+import { ALL_TOOLS, assertProblem, begin, HELMDECK_ROUTES, jwt, JWT_SECRET, notes, onDisk, serve } from "./serving.js";
 
 const UNKNOWN_ID = "00000000-0000-4000-8000-000000000000";
 
@@ -218,7 +219,7 @@ test("a full server is 503 with Retry-After, and recovers", async (t) => {
   assertProblem(reply, 503, "unavailable");
   assert.equal(reply.headers["retry-after"], "1");
   held.forEach((outgoing) => outgoing.destroy());
-  await eventually("room again", async () => (await server.as("alice").send("/v1/recent", {})).status === 200);
+  await until("there is room again", async () => (await server.as("alice").send("/v1/recent", {})).status === 200);
 });
 
 test("SIGTERM stops new connections, finishes the call in flight and exits with 0", async (t) => {
@@ -227,7 +228,7 @@ test("SIGTERM stops new connections, finishes the call in flight and exits with 
   const { outgoing, reply } = begin(`${server.origin}/v1/import`, { headers: { ...server.as("alice").authorization, expect: "100-continue" } });
   await once(outgoing, "continue");
   const stopped = server.stop();
-  await eventually("a closed port", () => server.anonymous.send("/healthz").then(() => false, () => true));
+  await until("the port is closed", () => server.anonymous.send("/healthz").then(() => false, () => true));
   outgoing.end(jsonLines(notes(20)));
   assert.equal((await reply).body.imported, 20);
   assert.equal(await stopped, 0);
@@ -257,7 +258,7 @@ test("an expired memory leaves the disk in a namespace that nobody calls", async
   product.run("--namespace", "idle", "store", "I keep a quokka", "--ttl", "1s");
   assert.ok(onDisk(product.folder, "quokka"));
   await serve(product);
-  await eventually("the erasure", () => !onDisk(product.folder, "quokka"));
+  await until("it is erased", () => !onDisk(product.folder, "quokka"));
   assert.ok(onDisk(product.folder, "wombat"));
 });
 

@@ -5,11 +5,11 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 
+import { until } from "./evidence.js";
 import { toolsOf } from "./product.js";
 
 export const JWT_SECRET = "only for tests, and over 32 bytes long";
@@ -22,8 +22,6 @@ export const HELMDECK_ROUTES = ["store", "forget"].flatMap((name) => [
 
 export const seconds = () => Math.floor(Date.now() / 1000);
 export const hmac = (secret, hash = "sha256") => (bytes) => createHmac(hash, secret).update(bytes).digest();
-export const jsonLines = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
-export const texts = (memories) => memories.map(({ text }) => text);
 export const notes = (count) => Array.from({ length: count }, (_, n) => ({ text: `note ${n}` }));
 
 /** A token made without the product's help. A claim that is `undefined` is left out. */
@@ -32,15 +30,6 @@ export function jwt(claims, alg = "HS256", sign = hmac(JWT_SECRET)) {
     .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
     .join(".");
   return `${signed}.${sign(Buffer.from(signed)).toString("base64url")}`;
-}
-
-/** Asks until the answer is truthy, and gives it. The deadline only turns a hang into a failure. */
-export async function eventually(what, ask) {
-  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(25)) {
-    const answer = await ask();
-    if (answer) return answer;
-  }
-  assert.fail(`this never happened: ${what}`);
 }
 
 /** Whether the text is in the bytes of a file directly in the folder. */
@@ -128,7 +117,7 @@ export async function listening(product, words) {
 export async function serve(product, ...words) {
   product.env.MEMORANDUM_JWT_SECRET ??= JWT_SECRET;
   const server = await listening(product, ["serve", "--listen", "127.0.0.1:0", ...words]);
-  await eventually("a healthy server", async () => (await server.anonymous.send("/healthz")).status === 200);
+  await until("the server is healthy", async () => (await server.anonymous.send("/healthz")).status === 200);
   return server;
 }
 

@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { generateKeyPairSync, sign } from "node:crypto";
 import { test } from "node:test";
 
+import { texts } from "./evidence.js";
 import { scratch } from "./product.js";
-import { ALL_TOOLS, assertProblem, HELMDECK_ROUTES, hmac, jwt, JWT_SECRET, seconds, serve, texts } from "./serving.js";
+import { ALL_TOOLS, assertProblem, HELMDECK_ROUTES, hmac, jwt, JWT_SECRET, seconds, serve } from "./serving.js";
 
 const claimsOf = (token) => JSON.parse(Buffer.from(token.split(".")[1], "base64url"));
 const namespaceOf = async (user) => (await user.call("health")).namespace;

@@ -4,8 +4,9 @@ import { after, before, test } from "node:test";
 
 import { launch } from "../js/rig/browser.js";
 import { add, listed, ready, watchForFaults } from "../js/rig/page-tour.js";
+import { texts } from "./evidence.js";
 import { scratch } from "./product.js";
-import { assertProblem, jwt, listening, serve, texts } from "./serving.js";
+import { assertProblem, jwt, listening, serve } from "./serving.js";
 
 let browser, faults;
 before(async () => {
