@@ -14,7 +14,7 @@ import {
 } from "node:fs";
 import { test } from "node:test";
 
-import { bulky, fill, ids, jsonLines, range, texts, UNKNOWN_ID } from "./evidence.js";
+import { bulky, damageFirstRecord, fill, ids, jsonLines, memoriesIn, range, texts, UNKNOWN_ID } from "./evidence.js";
 import { CARD, scratch, SECRET, UUID } from "./product.js";
 import { outcomeOf } from "./wire.js";
 
@@ -372,4 +372,57 @@ test("a URL that is not PostgreSQL's is not taken for a file's name", (t) => {
   assert.notEqual(status, 0);
   assert.doesNotMatch(stderr, /zq81x/);
   assert.deepEqual(readdirSync(box.folder), []);
+});
+
+test("the export of a damaged store fails, and goes beside an earlier export", (t) => {
+  const box = scratch(t);
+  fill(box, ["I like tea", "I like jazz"]);
+  const exported = (name) => texts(memoriesIn(readFileSync(box.path(name), "utf8")));
+  box.run("export", "-o", "old.jsonl");
+  damageFirstRecord(box);
+
+  const { status, stderr } = box.attempt(["export", "-o", "old.jsonl"]);
+  assert.equal(status, 1);
+  assert.match(stderr, /1 damaged.*old\.jsonl\.partial/);
+  assert.deepEqual(exported("old.jsonl"), ["I like tea", "I like jazz"]);
+  assert.deepEqual(exported("old.jsonl.partial"), ["I like jazz"]);
+  assert.equal(box.attempt(["export", "-o", "new.jsonl"]).status, 1);
+  assert.deepEqual(exported("new.jsonl"), ["I like jazz"]);
+});
+
+test("--discard-damaged erases what is damaged, and an export still restores it", (t) => {
+  const box = scratch(t);
+  fill(box, ["I like tea", "I like jazz"]);
+  const old = box.write("old.jsonl", box.run("export"));
+  damageFirstRecord(box);
+  function maintain(flag) {
+    const { status, stdout } = box.attempt(["--json", "maintain", flag]);
+    const { discarded, dead_letter } = JSON.parse(stdout);
+    return { status, discarded, dead_letter };
+  }
+  assert.deepEqual(maintain("--verify"), { status: 1, discarded: 0, dead_letter: 1 });
+  assert.deepEqual(maintain("--discard-damaged"), { status: 0, discarded: 1, dead_letter: 0 });
+  assert.deepEqual(texts(box.exported()), ["I like jazz"]);
+  box.run("import", old);
+  assert.deepEqual(recalled(box, "tea").slice(0, 1), ["I like tea"]);
+});
+
+test("without a terminal, a namespace is erased only with --yes", (t) => {
+  const box = scratch(t);
+  box.run("--namespace", "ada", "store", "I like tea");
+  const { status, stderr } = box.attempt(["namespaces", "--erase", "ada"], { input: "y\n" });
+  assert.equal(status, 1);
+  assert.match(stderr, /--yes/);
+  assert.equal(box.run("namespaces"), "ada\n");
+});
+
+test("a namespace's name can have a space inside, but at neither end", (t) => {
+  const box = scratch(t);
+  for (const name of [" ada", "ada ", "ada\u00a0"]) {
+    const { status, stderr } = box.attempt(["--namespace", name, "store", "I like tea"]);
+    assert.equal(status, 1);
+    assert.match(stderr, /space at either end/);
+  }
+  box.run("--namespace", "ada king", "store", "I like tea");
+  assert.equal(box.run("namespaces"), "ada king\n");
 });

@@ -126,10 +126,16 @@ test("a dry run, and removing what is not there, neither write nor set up", (t) 
 test("the store, scope and tools are passed on", (t) => {
   const home = newHome(t);
   const args = () => home.json(CURSOR).mcpServers.memorandum.args;
-  home.run("--store", home.path("work.db"), "--scope", "work", "connect", "cursor", "--tools", "recall");
-  assert.deepEqual(args(), ["--store", home.path("work.db"), "--scope", "work", "mcp", "--tools", "recall"]);
+  home.run("--store", home.path("work.db"), "--scope", "work", "connect", "cursor", "--tools", "native,memex");
+  assert.deepEqual(args(), ["--store", home.path("work.db"), "--scope", "work", "mcp", "--tools", "native,memex"]);
   home.run("--scope", "", "connect", "cursor");
   assert.deepEqual(args(), ["mcp"]);
+});
+
+test("an unknown set of tools is refused, and nothing is written", (t) => {
+  const home = newHome(t);
+  for (const tools of ["nonsense", "native,nonsense"]) assert.match(home.fail("connect", "cursor", "--tools", tools), /nonsense/);
+  assert.ok(!fs.existsSync(home.path(CURSOR)));
 });
 
 test("a linked file stays linked and keeps its mode; new files are private", (t) => {

@@ -57,6 +57,14 @@ test("a read-only folder refuses writes, until it is made writable", async (t) =
   await assertWritableAgain(box, memory);
 });
 
+test("a store in a read-only folder cannot be read, and the message says what to do", async (t) => {
+  const box = scratch(t);
+  box.run("store", "I like tea");
+  await whileReadOnly(box.folder, async () => {
+    assert.match((await heeding(box, 1, "recall", "tea")).message, /store\.db.*folder that can be written, so copy it/);
+  });
+});
+
 test("a full disk fails the write clearly, and the same server writes once there is room", async (t) => {
   const box = scratch(t);
   const acknowledged = [box.json("store", "I like tea").memory];

@@ -1,11 +1,11 @@
 // Encryption at rest, on both back ends.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync, statSync } from "node:fs";
 import { after, before, test } from "node:test";
 
 import { startCluster } from "./cluster.js";
-import { jsonLines, texts, until } from "./evidence.js";
+import { FIRST_RECORD, jsonLines, memoriesIn, sqlite, texts, until } from "./evidence.js";
 import { scratch } from "./product.js";
 import { assertProblem, notes, onDisk, serve } from "./serving.js";
 
@@ -126,6 +126,21 @@ for (const [backEnd, fresh] of Object.entries(BACK_ENDS)) {
     assert.deepEqual(texts(product.exported("--namespace", "alice")), [PRIVATE.text]);
   });
 }
+
+test("SQLite: a plaintext value that is planted in a sealed store stays damaged after a change of key", (t) => {
+  const product = scratch(t);
+  for (const text of ["I keep a quokka", "I keep a wombat"]) product.run("store", text);
+  copyFileSync(product.path("store.db"), product.path("plain.db"));
+  encrypt(product, KEY);
+  sqlite(
+    product.path("store.db"),
+    `ATTACH '${product.path("plain.db")}' AS plain;
+     REPLACE INTO main.entries SELECT * FROM plain.entries WHERE key = '${FIRST_RECORD}'`,
+  );
+  encrypt(product, OTHER_KEY);
+  const { status, stdout } = product.attempt(["export"]);
+  assert.deepEqual([status, texts(memoriesIn(stdout))], [1, ["I keep a wombat"]]);
+});
 
 test("SQLite: `encrypt` killed midway leaves a whole store, and running it again finishes", async (t) => {
   const product = BACK_ENDS.SQLite(t);

@@ -1,5 +1,6 @@
 // Filling a store, and looking at what it holds.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -49,6 +50,19 @@ export function fill(box, rows, ...words) {
   const { status, stdout, stderr } = box.attempt(["--json", "import", "--from", "native", "-", ...words], { input });
   assert.equal(status, 0, stdout + stderr);
   return JSON.parse(stdout);
+}
+
+/** Runs a script on a SQLite file. Node 20 has no SQLite, so python3 does it. */
+export function sqlite(path, script) {
+  const program = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())";
+  execFileSync("python3", ["-X", "utf8", "-c", program, path], { input: script });
+}
+
+/** The storage key of a namespace's first record. */
+export const FIRST_RECORD = "m/0000000000000000";
+
+export function damageFirstRecord(box, namespace = "default") {
+  sqlite(box.path("store.db"), `UPDATE entries SET value = x'0102' WHERE (namespace, key) = ('${namespace}', '${FIRST_RECORD}')`);
 }
 
 /** The contents of the database, its log and the log's index. */

@@ -1,19 +1,18 @@
-// `memorandum import` and `export`. Node 20 has no SQLite, so databases are made with python3.
+// `memorandum import` and `export`.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { createCipheriv, createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, readdirSync } from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
+import { bulky, range, sqlite, texts } from "./evidence.js";
 import { CARD, SECRET, scratch } from "./product.js";
 
 const [A, B, C] = ["a", "b", "c"].map((digit) => "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replaceAll("x", digit));
 
 const fixture = (name) => readFileSync(new URL(`../fixtures/${name}`, import.meta.url));
 const jsonl = (rows) => rows.map((row) => `${typeof row === "string" ? row : JSON.stringify(row)}\n`).join("");
-const texts = (memories) => memories.map(({ text }) => text);
 const counts = ({ imported, duplicate, skipped, refused }) => ({ imported, duplicate, skipped, refused });
 const only = (some) => ({ imported: 0, duplicate: 0, skipped: 0, refused: 0, ...some });
 
@@ -59,8 +58,7 @@ function database(path, tables) {
     `CREATE TABLE ${table};`,
     ...rows.map((row) => `INSERT INTO ${table.split("(")[0]} VALUES (${row.map(literal)});`),
   ]);
-  const program = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())";
-  execFileSync("python3", ["-X", "utf8", "-c", program, path], { input: statements.join("\n") });
+  sqlite(path, statements.join("\n"));
   return path;
 }
 
@@ -72,7 +70,7 @@ function chroma(path, records) {
     "segments(id, scope, collection)": collections.map((name) => [`s-${name}`, "METADATA", `c-${name}`]),
     "embeddings(id, segment_id, embedding_id, created_at)": records.map(([name, id], at) => [at, `s-${name}`, id, "2023-01-01 00:00:00"]),
     "embedding_metadata(id, key, string_value, int_value, float_value, bool_value)": records.flatMap(([, , attributes], at) =>
-      Object.entries(attributes).map(([key, value]) => [at, key, value, null, null, null]),
+      Object.entries(attributes).map(([key, value]) => [at, key, ...(Number.isInteger(value) ? [null, value] : [value, null]), null, null]),
     ),
   });
 }
@@ -291,6 +289,38 @@ test("a file of several owners needs a choice", (t) => {
   ]);
 });
 
+test("with --owner, a row that has none is counted as skipped", (t) => {
+  const product = scratch(t);
+  const rows = [{ namespace: "ada", text: "Has a greyhound" }, { namespace: "bob", text: "Has a parrot" }, { text: "Has a cat" }];
+  const report = importing(product, product.write("pets.jsonl", jsonl(rows)), "--owner", "ada");
+  assert.deepEqual([counts(report), report.notes.map(({ line }) => line)], [only({ imported: 1, skipped: 1 }), [3]]);
+  assert.deepEqual(texts(product.exported()), ["Has a greyhound"]);
+});
+
+test("Memex's users are kept apart when their ids are integers", (t) => {
+  const product = scratch(t);
+  const file = chroma(product.path("chroma.sqlite3"), [
+    ["cogito_memory", A, { user_id: 1, data: "Has a greyhound" }],
+    ["cogito_memory", B, { user_id: 2, data: "Has a parrot" }],
+  ]);
+  assertFields(imported(product, file, "--all-owners"), [
+    { namespace: "1", text: "Has a greyhound" },
+    { namespace: "2", text: "Has a parrot" },
+  ]);
+});
+
+test("an import from a pipe leaves no copy behind when it is killed", async (t) => {
+  const product = scratch(t);
+  mkdirSync((product.env.TMPDIR = product.path("temporary")));
+  const child = product.start(["import", "-"]);
+  const exited = once(child, "exit");
+  // More than a pipe holds, so the copy has begun by the time that this is written.
+  assert.ifError(await new Promise((resolve) => child.stdin.write("Drinks tea\n".repeat(400_000), resolve)));
+  child.kill("SIGKILL");
+  assert.equal((await exited)[1], "SIGKILL");
+  assert.deepEqual(readdirSync(product.env.TMPDIR), []);
+});
+
 test("an import that was killed is finished by running it again", async (t) => {
   const product = scratch(t);
   // Equal lines fall in different batches, where only their count can tell them apart.
@@ -331,6 +361,15 @@ for (const format of ["csv", "markdown"]) {
     assert.equal(second.run("export"), first.run("export"));
   });
 }
+
+test("a Markdown export reads back even when it is over the 2 MiB that notes may have", (t) => {
+  const [first, second] = [scratch(t), scratch(t)];
+  importing(first, first.write("rows.jsonl", jsonl(range(40).map((n) => ({ text: bulky(`Report ${n}`, 60_000) })))));
+  const markdown = first.run("export", "--format", "markdown");
+  assert.match(failing(second, second.write("notes.md", markdown.slice(markdown.indexOf("#")))), /2 MiB/);
+  assert.deepEqual(counts(importing(second, second.write("export.md", markdown))), only({ imported: 40 }));
+  assert.ok(second.run("export") === first.run("export"));
+});
 
 test("no cell of a CSV export is a formula", (t) => {
   const product = scratch(t);

@@ -6,11 +6,10 @@ import { test } from "node:test";
 import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 
-import { jsonLines, texts, until } from "./evidence.js";
+import { assertNarrowsAndMoves } from "./arguments.js";
+import { damageFirstRecord, jsonLines, texts, UNKNOWN_ID, until } from "./evidence.js";
 import { CARD, scratch, SECRET } from "./product.js";
 import { ALL_TOOLS, assertProblem, begin, HELMDECK_ROUTES, jwt, JWT_SECRET, notes, onDisk, serve } from "./serving.js";
-
-const UNKNOWN_ID = "00000000-0000-4000-8000-000000000000";
 
 async function gauge(server, name) {
   const { text } = await server.anonymous.send("/metrics");
@@ -57,6 +56,38 @@ test("an export of more than a page imports to an equal namespace, and refused l
   assert.deepEqual(texts(rows), texts(notes(250)));
   await bob.call("import", jsonLines(rows));
   assert.deepEqual(await bob.exported(), rows);
+});
+
+test("the export of a damaged namespace breaks the connection", async (t) => {
+  const product = scratch(t);
+  const server = await serve(product);
+  const [alice, bob] = [server.as("alice"), server.as("bob")];
+  for (const user of [alice, bob]) await user.call("import", jsonLines(notes(2)));
+  damageFirstRecord(product, "alice");
+  await assert.rejects(alice.send("/v1/export"), { code: "ECONNRESET" });
+  assert.equal((await bob.exported()).length, 2);
+});
+
+test("an import can be a dry run, and any other query string is refused", async (t) => {
+  const alice = (await serve(scratch(t))).as("alice");
+  const rows = jsonLines(notes(2));
+  assert.equal((await alice.call("import?dry_run=true", rows)).imported, 2);
+  for (const [path, body] of [["import?dry_run=yes", rows], ["import?dryrun=true", rows], ["store?dry_run=true", { text: "a" }], ["export?format=csv"]]) {
+    assertProblem(await alice.send(`/v1/${path}`, body), 400, "invalid_input");
+  }
+  assert.deepEqual(await alice.exported(), []);
+  await alice.call("import?dry_run=false", rows);
+  assert.equal((await alice.exported()).length, 2);
+});
+
+test("an import gives 1,000 notes, and counts the rest", async (t) => {
+  const alice = (await serve(scratch(t))).as("alice");
+  const tally = await alice.call("import", "not JSON\n".repeat(1003));
+  assert.deepEqual([tally.refused, tally.notes.length, tally.notes_omitted], [1003, 1000, 3]);
+});
+
+test("REST narrows, orders and moves memories", async (t) => {
+  await assertNarrowsAndMoves((await serve(scratch(t))).as("alice").call);
 });
 
 test("each error has its status, its code and a message", async (t) => {

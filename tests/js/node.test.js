@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { promisify } from "node:util";
 import { MemorandumError, open } from "../../host/js/src/node/open.js";
+import { assertNarrowsAndMoves } from "../e2e/arguments.js";
+import { jsonLines, memoriesIn, texts } from "../e2e/evidence.js";
 import { holds, scratch } from "./rig/paths.js";
 
 const folder = join(scratch(), "made/on/demand");
@@ -13,8 +15,6 @@ before(async () => {
   memory = await open({ folder });
 });
 after(() => memory.close());
-
-const jsonLines = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
 
 test("a memory comes back verbatim, in snake case, without its empty fields", async () => {
   const text = "\uFEFF  <b>tea</b> 緑茶 🍵\r\n\0 ";
@@ -94,6 +94,38 @@ test("context, maintain and health answer", async () => {
   assert.deepEqual([status, store.location, store.bytes > 0], ["ok", folder, true]);
   const { verified, repaired, dead_letter } = await memory.maintain({ verify: true });
   assert.deepEqual([verified, repaired, dead_letter], [counts.current, 0, 0]);
+});
+
+test("the package narrows, orders and moves memories", async (t) => {
+  const empty = await open({ folder: scratch() });
+  t.after(() => empty.close());
+  await assertNarrowsAndMoves((name, request) => empty[name](request));
+});
+
+test("a request over 4 MiB is refused as a whole", async () => {
+  for (const request of [{ text: "x".repeat(5 << 20) }, { text: "a", tags: Array(5).fill("x".repeat(1 << 20)) }]) {
+    await assert.rejects(memory.store(request), { code: "too_large", message: /request .* 4 MiB/ });
+  }
+});
+
+test("an import gives 1,000 notes, and counts the rest", async () => {
+  const { refused, notes, notes_omitted } = await memory.import("not JSON\n".repeat(1003));
+  assert.deepEqual([refused, notes.length, notes_omitted], [1003, 1000, 3]);
+});
+
+test("a damaged record fails an export, until it is discarded", async (t) => {
+  const folder = scratch();
+  const store = await open({ folder });
+  t.after(() => store.close());
+  for (const text of ["I keep a quokka", "I like tea"]) await store.store({ text });
+  for (const name of readdirSync(folder, { recursive: true }).filter((name) => /\/\d+$/.test(name))) {
+    const path = join(folder, name);
+    writeFileSync(path, readFileSync(path, "latin1").replace("I keep a quokka", "I keep a wombat"), "latin1");
+  }
+  await assert.rejects(store.export(), { code: "unavailable", message: /damaged/ });
+  const { discarded, dead_letter } = await store.maintain({ verify: true, discard_damaged: true });
+  assert.deepEqual([discarded, dead_letter], [1, 0]);
+  assert.deepEqual(texts(memoriesIn(await store.export())), ["I like tea"]);
 });
 
 test("calls made without waiting all land, and close waits for them", async () => {
