@@ -103,7 +103,8 @@ for (const [backEnd, fresh] of Object.entries({ SQLite: scratch, PostgreSQL: (t)
 
   test(`on ${backEnd}, subjects that look alike are different people, even through one sandbox's place`, async (t) => {
     const server = await serve(fresh(t), "--max-sandboxes", "1");
-    const names = ["alice", "Alice", "alice ", "alice/m", "../alice", "alic%", "alic_", "alice'", "alicé", "alice\u0301", "Default"];
+    const names = ["alice", "Alice", "al ice", "alice/m", "../alice", "alic%", "alic_", "alice'", "alicé", "alice\u0301", "Default"];
+    assert.equal((await server.as("alice ").send("/v1/recent", {})).status, 401);
     await Promise.all(names.map((name, n) => server.as(name).call("store", { text: `I am number ${n}`, key })));
     for (const [n, name] of names.entries()) {
       assert.deepEqual(texts(await server.as(name).exported()), [`I am number ${n}`]);
