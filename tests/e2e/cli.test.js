@@ -383,7 +383,7 @@ test("the export of a damaged store fails, and goes beside an earlier export", (
 
   const { status, stderr } = box.attempt(["export", "-o", "old.jsonl"]);
   assert.equal(status, 1);
-  assert.match(stderr, /1 damaged.*old\.jsonl\.partial/);
+  assert.match(stderr, /damaged.*\(1\).*old\.jsonl\.partial/);
   assert.deepEqual(exported("old.jsonl"), ["I like tea", "I like jazz"]);
   assert.deepEqual(exported("old.jsonl.partial"), ["I like jazz"]);
   assert.equal(box.attempt(["export", "-o", "new.jsonl"]).status, 1);

@@ -127,7 +127,7 @@ for (const [backEnd, fresh] of Object.entries(BACK_ENDS)) {
   });
 }
 
-test("SQLite: a plaintext value that is planted in a sealed store stays damaged after a change of key", (t) => {
+test("SQLite: a plaintext value that is planted in a sealed store stays damaged under another key, or none", (t) => {
   const product = scratch(t);
   for (const text of ["I keep a quokka", "I keep a wombat"]) product.run("store", text);
   copyFileSync(product.path("store.db"), product.path("plain.db"));
@@ -137,9 +137,17 @@ test("SQLite: a plaintext value that is planted in a sealed store stays damaged 
     `ATTACH '${product.path("plain.db")}' AS plain;
      REPLACE INTO main.entries SELECT * FROM plain.entries WHERE key = '${FIRST_RECORD}'`,
   );
+  const exported = (...words) => {
+    const { status, stdout } = product.attempt([...words, "export"]);
+    return [status, texts(memoriesIn(stdout))];
+  };
+  copyFileSync(product.path("store.db"), product.path("opened.db"));
+  product.run("--store", "opened.db", "encrypt", "--decrypt");
   encrypt(product, OTHER_KEY);
-  const { status, stdout } = product.attempt(["export"]);
-  assert.deepEqual([status, texts(memoriesIn(stdout))], [1, ["I keep a wombat"]]);
+  assert.deepEqual(exported(), [1, ["I keep a wombat"]]);
+  delete product.env.MEMORANDUM_KEY;
+  delete product.env.MEMORANDUM_KEY_FILE;
+  assert.deepEqual(exported("--store", "opened.db"), [1, ["I keep a wombat"]]);
 });
 
 test("SQLite: `encrypt` killed midway leaves a whole store, and running it again finishes", async (t) => {

@@ -1,6 +1,7 @@
 // `memorandum serve`: its routes, its guards and its bounds.
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { get } from "node:http";
 import { test } from "node:test";
 
 import Ajv from "ajv/dist/2020.js";
@@ -58,13 +59,16 @@ test("an export of more than a page imports to an equal namespace, and refused l
   assert.deepEqual(await bob.exported(), rows);
 });
 
-test("the export of a damaged namespace breaks the connection", async (t) => {
+test("the export of a damaged namespace ends in an error, and breaks the connection", async (t) => {
   const product = scratch(t);
   const server = await serve(product);
   const [alice, bob] = [server.as("alice"), server.as("bob")];
   for (const user of [alice, bob]) await user.call("import", jsonLines(notes(2)));
   damageFirstRecord(product, "alice");
-  await assert.rejects(alice.send("/v1/export"), { code: "ECONNRESET" });
+  const [response] = await once(get(`${server.origin}/v1/export`, { headers: alice.authorization }), "response");
+  let text = "";
+  await assert.rejects(once(response.on("data", (chunk) => (text += chunk)), "end"), { code: "ECONNRESET" });
+  assert.match(text, /^\{.*"note 1".*\}\n\{"error":"unavailable","message":"damaged.*\}\n$/);
   assert.equal((await bob.exported()).length, 2);
 });
 
@@ -80,10 +84,12 @@ test("an import can be a dry run, and any other query string is refused", async 
   assert.equal((await alice.exported()).length, 2);
 });
 
-test("an import gives 1,000 notes, and counts the rest", async (t) => {
+test("an import gives 1,000 notes of each verdict, and counts the rest", async (t) => {
   const alice = (await serve(scratch(t))).as("alice");
-  const tally = await alice.call("import", "not JSON\n".repeat(1003));
-  assert.deepEqual([tally.refused, tally.notes.length, tally.notes_omitted], [1003, 1000, 3]);
+  const expired = jsonLines([{ text: "a", expires_at: "2020-01-01" }]);
+  const tally = await alice.call("import", "not JSON\n".repeat(1003) + expired);
+  assert.deepEqual([tally.refused, tally.notes.length, tally.notes_omitted], [1003, 1001, 3]);
+  assert.equal(tally.notes.at(-1).verdict, "skipped");
 });
 
 test("REST narrows, orders and moves memories", async (t) => {

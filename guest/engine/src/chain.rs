@@ -71,13 +71,21 @@ impl Transaction<'_> {
         Ok(versions)
     }
 
-    /// The unsuperseded memories that hold `record`'s key at some time when it does, and that it
-    /// is not linked to.
+    /// The unsuperseded memories that would hold `record`'s key at some time when it does, and that
+    /// it is not linked to.
     pub fn rivals(&mut self, record: &Record) -> Result<Vec<Record>> {
+        let tenure = record.life.tenure();
+        self.other_holders(record, |life| life.tenure().overlaps(tenure))
+    }
+
+    fn other_holders(
+        &mut self,
+        record: &Record,
+        keep: impl Fn(&Life) -> bool,
+    ) -> Result<Vec<Record>> {
         let Some(term) = Term::open_key(record) else { return Ok(Vec::new()) };
-        let (now, tenure) = (self.now, record.life.tenure());
-        let mut holders = self
-            .find_where(term, |life| !life.is_superseded(now) && life.tenure().overlaps(tenure))?;
+        let now = self.now;
+        let mut holders = self.find_where(term, |life| !life.is_superseded(now) && keep(life))?;
         holders.retain(|holder| {
             holder.id != record.id
                 && (&holder.key, &holder.scope) == (&record.key, &record.scope)
@@ -89,15 +97,20 @@ impl Transaction<'_> {
     /// Makes `new` supersede the rivals for its key. Returns whether there were any.
     pub fn take_key(&mut self, new: Seq, overwrite: bool) -> Result<bool> {
         let record = self.current(new)?;
+        // By the whole window, since a successor that is due before then may yet be called off.
+        let outlasts = |life: &Life| !life.has_end() && life.window.overlaps(record.life.window);
+        if record.life.has_end()
+            && !overwrite
+            && let Some(holder) = self.other_holders(&record, outlasts)?.first()
+        {
+            return Err(Fault::invalid(format!(
+                "this memory ends, but {0}, which holds its key, does not. To replace that one for \
+                 good, store this with that id in `supersedes`; to keep both, use another key",
+                holder.id
+            )));
+        }
         let rivals = self.rivals(&record)?;
         for rival in &rivals {
-            if record.life.has_end() && !rival.life.has_end() && !overwrite {
-                return Err(Fault::invalid(format!(
-                    "this memory ends, but {0}, which holds its key, does not. To replace that one for \
-                     good, store this with that id in `supersedes`; to keep both, use another key",
-                    rival.id
-                )));
-            }
             let preempts = record.life.start(self.now) <= rival.life.start(self.now);
             self.supersede(rival.seq, new, preempts)?;
         }
@@ -118,10 +131,14 @@ impl Transaction<'_> {
         self.relink(old.id, None, &[new])
     }
 
-    /// Changes the successors of `id`, and so when it is superseded, unless that has happened.
     fn relink(&mut self, id: Id, remove: Option<Id>, successors: &[Id]) -> Result<()> {
+        self.link(id, remove, successors)?;
+        self.retime(vec![id])
+    }
+
+    /// Changes the successors of `id`, at both ends of each link.
+    fn link(&mut self, id: Id, remove: Option<Id>, successors: &[Id]) -> Result<()> {
         let Some(mut record) = self.by_id(id)? else { return Ok(()) };
-        let planned_end = record.life.superseded_at;
         record.superseded_by.retain(|&other| Some(other) != remove);
         for &successor in successors.iter().filter(|&&successor| successor != id) {
             add(&mut record.superseded_by, successor);
@@ -131,22 +148,40 @@ impl Transaction<'_> {
                 self.put(successor);
             }
         }
-        if !record.life.is_superseded(self.now) {
-            record.life.superseded_at = None;
-            for successor in record.superseded_by.clone() {
-                let at =
-                    self.by_id(successor)?.and_then(|successor| effect(&successor.life, self.now));
-                end_by(&mut record.life, at.map(|at| at.max(self.now)), self.now);
+        self.put(record);
+        Ok(())
+    }
+
+    /// Works out again when each is superseded, unless that has happened, and what follows for others.
+    ///
+    /// It ends even in a cycle, because only a successor that starts earlier keeps one from taking effect.
+    fn retime(&mut self, mut waiting: Vec<Id>) -> Result<()> {
+        let now = self.now;
+        while let Some(id) = waiting.pop() {
+            let Some(mut record) = self.by_id(id)? else { continue };
+            let before = record.life;
+            if !before.is_superseded(now) {
+                record.life.superseded_at = None;
+                for &successor in &record.superseded_by {
+                    let at = self.by_id(successor)?.and_then(|next| effect(&next.life, now));
+                    end_by(&mut record.life, at.map(|at| at.max(now)), now);
+                }
+            }
+            end_by(&mut record.life, None, now);
+            self.put(record.clone());
+
+            if effect(&record.life, now) != effect(&before, now) {
+                waiting.extend(&record.supersedes);
+            }
+            // Staying longer, it may run into later holders of its key, which then succeed it.
+            let end = record.life.superseded_at;
+            if before.superseded_at.is_some_and(|before| end.is_none_or(|end| end > before)) {
+                let rivals: Vec<Id> = self.rivals(&record)?.iter().map(|rival| rival.id).collect();
+                self.link(id, None, &rivals)?;
+                waiting.extend((!rivals.is_empty()).then_some(id));
             }
         }
-        end_by(&mut record.life, None, self.now);
-        // Staying longer, it may run into a later holder of its key, which then succeeds it.
-        let stays_longer =
-            planned_end.is_some_and(|end| record.life.superseded_at.is_none_or(|new| new > end));
-        let rivals = if stays_longer { self.rivals(&record)? } else { Vec::new() };
-        self.put(record);
-        let rivals: Vec<Id> = rivals.iter().map(|rival| rival.id).collect();
-        if rivals.is_empty() { Ok(()) } else { self.relink(id, None, &rivals) }
+        Ok(())
     }
 
     /// For when an edit has changed whether `record` will take effect.
@@ -154,7 +189,7 @@ impl Transaction<'_> {
         if record.life.start(self.now) <= self.now {
             return Ok(());
         }
-        record.supersedes.iter().try_for_each(|&id| self.relink(id, None, &[]))
+        self.retime(record.supersedes.clone())
     }
 
     /// Erases one version. Its neighbours are joined, and if it had yet to take effect, it never will.

@@ -200,7 +200,7 @@ export interface ImportOptions {
 export type Verdict = "imported" | "duplicate" | "skipped" | "refused";
 
 export interface ImportResult extends Record<Verdict, number> {
-  /** At most 1,000. Lines are numbered from 1. */
+  /** At most 1,000 of each verdict. Lines are numbered from 1. */
   notes: { line: number; verdict: Verdict; note: string }[];
   notes_omitted?: number;
 }
@@ -215,7 +215,7 @@ export interface MaintainArguments {
   verify?: boolean;
   /** Leaves out the search graph, whose build can take minutes. */
   quick?: boolean;
-  /** Erases the damaged records that `dead_letter` counts. An export can still restore them. */
+  /** Verifies, then erases the damaged records. An export can still restore them. */
   discard_damaged?: boolean;
 }
 

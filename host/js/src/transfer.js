@@ -6,6 +6,7 @@ import { batches, readLines } from "./lines.js";
 /** @import { Channel } from "./channel.js" */
 /** @import { ExportOptions, ImportOptions, ImportResult, Verdict } from "./shapes.js" */
 
+/** Of each verdict, so that skipped lines hide no refusal. */
 const NOTES = 1000;
 
 /**
@@ -19,12 +20,13 @@ export async function importLines(channel, within, source, options) {
   const lines = await readLines(source);
   /** @type {ImportResult} */
   const result = { imported: 0, duplicate: 0, skipped: 0, refused: 0, notes: [] };
+  const noted = { imported: 0, duplicate: 0, skipped: 0, refused: 0 };
   let line = 0;
   for (const batch of batches(lines)) {
     for (const { verdict, note } of await importBatch(channel, { lines: batch, dryRun, within })) {
       line += 1;
       result[verdict] += 1;
-      if (note && result.notes.length < NOTES) result.notes.push({ line, verdict, note });
+      if (note && noted[verdict]++ < NOTES) result.notes.push({ line, verdict, note });
       else if (note) result.notes_omitted = (result.notes_omitted ?? 0) + 1;
     }
     onProgress?.({ done: line, total: lines.length });

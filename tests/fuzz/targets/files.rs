@@ -30,9 +30,17 @@ fn imported(source: &Source) -> Client {
     client
 }
 
-/// Sheets and Markdown do not keep the space around a text, nor how its lines end.
+/// Sheets and Markdown do not keep the space around a text, nor how its lines end, and
+/// Markdown has no way to write a NUL.
 fn facts(client: &mut Client) -> Vec<(Value, Vec<String>)> {
-    let words = |text: &Value| text.as_str().unwrap().split_whitespace().map(Into::into).collect();
+    let words = |text: &Value| {
+        text.as_str()
+            .unwrap()
+            .replace('\0', "\u{fffd}")
+            .split_whitespace()
+            .map(Into::into)
+            .collect()
+    };
     client.all().iter().map(|memory| (memory["id"].clone(), words(&memory["text"]))).collect()
 }
 

@@ -4,13 +4,15 @@
 
 use memorandum_fuzz::world::{Disk, World, forgery};
 
+const KINDS: [&str; 6] = ["head", "m/", "f/", "x/b/", "x/l/", "x/g/"];
+
 thread_local!(static FURNISHED: Disk = forgery::varied().snapshot());
 
-libfuzzer_sys::fuzz_target!(|input: (u8, Option<u16>, Vec<(u16, u8)>)| {
-    let (choice, length, patches) = input;
+libfuzzer_sys::fuzz_target!(|input: (u8, u8, Option<u16>, Vec<(u16, u8)>)| {
+    let (kind, choice, length, patches) = input;
     let world = World::seeded(2);
     world.disk.replace(FURNISHED.with(Disk::clone));
-    let keys = world.keys("");
+    let keys = world.keys(KINDS[usize::from(kind) % KINDS.len()]);
     forgery::forge(&world, &keys[usize::from(choice) % keys.len()], |payload| {
         payload.resize(length.map_or(payload.len(), usize::from).max(1), 0);
         let length = payload.len();

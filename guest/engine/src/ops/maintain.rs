@@ -20,8 +20,10 @@ const EMBEDDINGS_A_CALL: usize = 32;
 impl Engine {
     pub fn maintain(&mut self, request: &MaintainRequest) -> Reply<MaintainReply> {
         let repaired = self.repaired;
-        let verified = if request.verify == Some(true) { self.retry(Self::verify)? } else { 0 };
-        let discarded = if request.discard_damaged == Some(true) {
+        let discards = request.discard_damaged == Some(true);
+        let verified =
+            if discards || request.verify == Some(true) { self.retry(Self::verify)? } else { 0 };
+        let discarded = if discards {
             self.transact(|transaction| Ok(transaction.discard_damaged()))?
         } else {
             0

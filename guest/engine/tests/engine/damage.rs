@@ -135,6 +135,21 @@ fn a_record_that_was_damaged_with_its_segment_can_be_discarded_and_then_restored
 }
 
 #[test]
+fn discarding_goes_by_what_is_stored_now() {
+    let world = furnished();
+    let keys = world.keys("m/");
+    let fork = harmed(&world, &keys[0], Harm::Cut);
+    assert_eq!(fork.open().call("maintain", json!({"verify": true}))["dead_letter"], 1);
+    fork.disk
+        .borrow_mut()
+        .values
+        .insert(keys[0].clone(), world.snapshot().values[&keys[0]].clone());
+    let mut client = harmed(&fork, &keys[1], Harm::Cut).open();
+    assert_eq!(client.call("maintain", json!({"discard_damaged": true}))["discarded"], 1);
+    assert_eq!(client.world.keys("m/")[..2], [0, 2].map(|at| keys[at].clone()));
+}
+
+#[test]
 fn a_damaged_mark_still_keeps_a_forgotten_memory_out() {
     let (world, mut client) = start();
     let id = client.put(json!({"text": "likes jazz"}));

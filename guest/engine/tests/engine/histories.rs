@@ -6,7 +6,7 @@ use fastrand::Rng;
 use memorandum_bindings::types::ErrorCode::{AlreadySuperseded, InvalidInput};
 use serde_json::{Value, json};
 
-use crate::world::{HOUR, NEW_YEAR, World, id, items, seeds, string};
+use crate::world::{HOUR, NEW_YEAR, World, id, items, lines, seeds, string};
 
 const SEQUENCES: u64 = 30;
 const STEPS: usize = 120;
@@ -34,13 +34,19 @@ fn tangled_write(world: &World, rng: &mut Rng, all: &[Value]) -> (&'static str, 
     });
     // The newest are the likeliest to be unsuperseded, or yet to take effect.
     let target = all.get(rng.usize(..8)).map(id);
-    match (rng.u8(..10), target) {
+    match (rng.u8(..12), target) {
         (0, Some(id)) => ("forget", json!({"ids": [id]})),
         (1, Some(id)) => ("correct", json!({"id": id, "ttl_seconds": rng.u64(..3) * 3600})),
         (2..=4, Some(id)) => {
             request["id"] = json!(id);
             request["force"] = json!(rng.u8(..4) == 0);
             ("correct", request)
+        }
+        (10 | 11, _) => {
+            request["key"] = json!(key(rng));
+            request["id"] = json!(format!("{:032x}", rng.u128(..)));
+            request.as_object_mut().unwrap().remove("ttl_seconds");
+            ("import", json!({"lines": lines(&[request])}))
         }
         (choice, target) => {
             request["key"] = json!((choice != 9).then(|| key(rng)));

@@ -1,7 +1,7 @@
 use memorandum_bindings::types::ErrorCode::{InvalidInput, NotFound};
 use serde_json::json;
 
-use crate::world::{NEW_YEAR, SECOND, start};
+use crate::world::{NEW_YEAR, SECOND, UNKNOWN_ID, start, with};
 
 #[test]
 fn instants_are_read_loosely_and_written_in_utc_to_the_microsecond() {
@@ -141,4 +141,29 @@ fn a_schedule_links_neighbours_and_closes_a_gap_that_opens_later() {
         world.set_date(month, 15);
         assert_eq!(client.recent(json!({"current_only": true})), [home]);
     }
+}
+
+#[test]
+fn a_plan_that_an_import_had_overtaken_comes_back_when_that_is_forgotten() {
+    let (world, mut client) = start();
+    client.put(json!({"text": "Lyon", "key": "home"}));
+    client.put(json!({"text": "Oslo", "key": "home", "valid_from": "2026-05-01"}));
+    client.import(&[
+        json!({"id": UNKNOWN_ID, "text": "Rome", "key": "home", "valid_from": "2026-04-01"}),
+    ]);
+    client.call("forget", json!({"ids": [UNKNOWN_ID]}));
+    world.set_date(6, 1);
+    assert_eq!(client.recent(json!({"current_only": true})), ["Oslo"]);
+}
+
+#[test]
+fn a_sublet_cannot_queue_behind_a_plan_that_may_be_called_off() {
+    let (_, mut client) = start();
+    let home = client.put(json!({"text": "Lyon", "key": "home"}));
+    let stay = |text, month: u8| {
+        let [from, to] = [month, month + 1].map(|month| format!("2026-0{month}-01"));
+        json!({"text": text, "key": "home", "valid_from": from, "valid_to": to})
+    };
+    client.put(with(&stay("Rome", 3), &json!({"supersedes": [home]})));
+    assert!(client.refuses("store", stay("Oslo", 6), InvalidInput).contains(&home));
 }

@@ -3,8 +3,6 @@
 use std::cell::Cell;
 use std::io::{self, ErrorKind, Read};
 
-use super::lines::MOST_BYTES;
-
 /// Parsed, each takes about 100 bytes. The largest valid request has about 10,000.
 const MOST_VALUES: usize = 50_000;
 /// serde_json stops at 128.
@@ -32,17 +30,19 @@ pub fn check_json(json: &[u8]) -> Result<(), &'static str> {
     Ok(())
 }
 
-/// Fails with `FileTooLarge` once more than a row may hold was read since `spent` was last reset.
+/// Fails with `FileTooLarge` once it has read more than is `left`, which its user tops up.
 pub struct Metered<'a, R> {
     pub reader: R,
-    pub spent: &'a Cell<usize>,
+    pub left: &'a Cell<usize>,
 }
 
 impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.spent.get() > MOST_BYTES {
+        if self.left.get() == 0 {
             return Err(ErrorKind::FileTooLarge.into());
         }
-        self.reader.read(buffer).inspect(|count| self.spent.set(self.spent.get() + count))
+        let count = self.reader.read(buffer)?;
+        self.left.set(self.left.get().saturating_sub(count));
+        Ok(count)
     }
 }

@@ -20,7 +20,7 @@ pub fn format(file: &Snapshot, extension: &str, given: Option<Format>) -> Result
         "it is a workbook, a document or an archive; save it as CSV or text, in UTF-8"
     );
     ensure!(
-        given.is_some() || !head.bytes().take(1024).any(|byte| byte == 0),
+        given.is_some() || file.is_marked_utf8() || !head.bytes().take(1024).any(|byte| byte == 0),
         "it is not text, or is UTF-16 without a byte-order mark; save it as UTF-8"
     );
     Ok(given.unwrap_or_else(|| of_text(head.trim_start(), extension)))

@@ -11,14 +11,17 @@ use serde_json::value::RawValue;
 use super::bounds::Metered;
 use super::{Row, lines};
 
+/// Of a member beside the list. Passing over it takes a byte for each level of nesting.
+const SKIPPED_BYTES: usize = 32 << 20;
+
 type EachItem<'a> = &'a mut dyn FnMut(u64, &RawValue) -> Result<()>;
 
 /// Streams the document's list, which is the document itself or its member `name`. Returns a
 /// refusal if the document breaks off.
 pub fn items(reader: impl Read, name: &str, each: EachItem) -> Result<Option<Row>> {
-    let spent = &Cell::new(0);
-    let mut list = List { name, each, spent, count: 0, found: false, failure: None };
-    let mut document = serde_json::Deserializer::from_reader(Metered { reader, spent });
+    let left = &Cell::new(lines::MOST_BYTES);
+    let mut list = List { name, each, left, count: 0, found: false, failure: None };
+    let mut document = serde_json::Deserializer::from_reader(Metered { reader, left });
     let outcome = document.deserialize_any(&mut list).and_then(|()| document.end());
     if let Some(failure) = list.failure {
         return Err(failure);
@@ -32,10 +35,10 @@ pub fn items(reader: impl Read, name: &str, each: EachItem) -> Result<Option<Row
 
 /// The same for documents that follow one another.
 pub fn documents(reader: impl Read, each: EachItem) -> Result<Option<Row>> {
-    let spent = &Cell::new(0);
-    let documents = serde_json::Deserializer::from_reader(Metered { reader, spent });
+    let left = &Cell::new(lines::MOST_BYTES);
+    let documents = serde_json::Deserializer::from_reader(Metered { reader, left });
     for (number, item) in (1..).zip(documents.into_iter::<Box<RawValue>>()) {
-        spent.set(0);
+        left.set(lines::MOST_BYTES);
         match item {
             Ok(item) => each(number, &item)?,
             Err(error) => return broken(error, number).map(Some),
@@ -65,7 +68,7 @@ fn broken(error: serde_json::Error, item: u64) -> Result<Row> {
 struct List<'a, 'b> {
     name: &'a str,
     each: EachItem<'b>,
-    spent: &'a Cell<usize>,
+    left: &'a Cell<usize>,
     count: u64,
     found: bool,
     /// What `each` failed with, which serde could carry only as a string.
@@ -91,7 +94,7 @@ impl<'de> Visitor<'de> for &mut List<'_, '_> {
         self.found = true;
 
         while let Some(item) = items.next_element::<Box<RawValue>>()? {
-            self.spent.set(0);
+            self.left.set(lines::MOST_BYTES);
             self.count += 1;
             if let Err(failure) = (self.each)(self.count, &item) {
                 self.failure = Some(failure);
@@ -106,7 +109,9 @@ impl<'de> Visitor<'de> for &mut List<'_, '_> {
             if name.eq_ignore_ascii_case(self.name) {
                 members.next_value_seed(&mut *self)?;
             } else {
+                self.left.set(SKIPPED_BYTES);
                 members.next_value::<IgnoredAny>()?;
+                self.left.set(lines::MOST_BYTES);
             }
         }
         Ok(())

@@ -135,8 +135,8 @@ pub fn read(file: &Snapshot, each: Each, warnings: &mut Vec<String>) -> Result<(
         warnings.push("`ttl_seconds` is only kept as metadata; give `expires_at` instead".into());
     }
     let text = Unix { lines: Lines::new(file.text()?), ready: VecDeque::new(), ended: false };
-    let spent = &Cell::new(0);
-    let mut sheet = reader(header.delimiter, Metered { reader: text, spent });
+    let left = &Cell::new(lines::MOST_BYTES);
+    let mut sheet = reader(header.delimiter, Metered { reader: text, left });
     let (mut names, mut record) = (ByteRecord::new(), ByteRecord::new());
     for _ in 0..=header.rows_above {
         sheet.read_byte_record(&mut names)?;
@@ -147,7 +147,7 @@ pub fn read(file: &Snapshot, each: Each, warnings: &mut Vec<String>) -> Result<(
         lines::UNDECODABLE
     );
     loop {
-        spent.set(0);
+        left.set(lines::MOST_BYTES);
         let start = sheet.position().line();
         match sheet.read_byte_record(&mut record) {
             Ok(true) => {}

@@ -76,6 +76,10 @@ impl Snapshot {
         self.magic.starts_with(b"SQLite format 3\0")
     }
 
+    pub fn is_marked_utf8(&self) -> bool {
+        self.magic.starts_with("\u{feff}".as_bytes())
+    }
+
     pub fn is_utf16(&self) -> bool {
         matches!(self.magic[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
     }

@@ -21,6 +21,14 @@ fn lines(bytes: impl AsRef<[u8]>) -> Vec<String> {
     read(bytes).1.into_iter().map(line).collect()
 }
 
+fn exported(output: Output, namespace: Option<&str>, line: &str) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut writer = Writer::new(output, &mut bytes).unwrap();
+    writer.line(namespace, line).unwrap();
+    writer.finish().unwrap();
+    bytes
+}
+
 #[test]
 fn the_content_tells_the_format() {
     for (content, format) in [
@@ -75,11 +83,24 @@ fn every_export_imports_back() {
         "status": "superseded",
     });
     for output in [Output::Jsonl, Output::Markdown, Output::Csv] {
-        let mut bytes = Vec::new();
-        let mut writer = Writer::new(output, &mut bytes).unwrap();
-        writer.line(Some("ann"), &memory.to_string()).unwrap();
-        writer.finish().unwrap();
+        let bytes = exported(output, Some("ann"), &memory.to_string());
         assert_eq!(read(&bytes).1[0].owner.as_deref(), Some("ann"), "{output:?}");
         assert_eq!(serde_json::from_str::<Value>(&lines(&bytes)[0]).unwrap(), memory, "{output:?}");
+    }
+}
+
+#[test]
+fn a_dump_may_hold_more_beside_its_list_than_in_a_row() {
+    let dump = json!({"relations": "x".repeat(5 << 20), "results": [{"memory": "a"}]}).to_string();
+    assert_eq!(lines(dump), [r#"{"text":"a"}"#]);
+}
+
+#[test]
+fn an_export_with_a_nul_is_still_text() {
+    let line = |text: &str| json!({"text": text}).to_string();
+    for (output, text) in
+        [(Output::Jsonl, "a\0b"), (Output::Csv, "a\0b"), (Output::Markdown, "a\u{fffd}b")]
+    {
+        assert_eq!(lines(exported(output, None, &line("a\0b"))), [line(text)], "{output:?}");
     }
 }

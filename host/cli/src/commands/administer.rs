@@ -40,7 +40,7 @@ pub struct Maintain {
     /// Also read and check every stored value
     #[arg(long)]
     verify: bool,
-    /// Erase the damaged records that `dead_letter` counts. An export can still restore them
+    /// Verify, then erase the damaged records. An export can still restore them
     #[arg(long)]
     discard_damaged: bool,
 }

@@ -58,7 +58,7 @@ impl Export {
                     let partial = path.with_added_extension("partial");
                     file.persist(&partial)?;
                     bail!(
-                        "{damaged} damaged records were left out, so {} is kept as it was; the rest is in {}",
+                        "damaged records were left out ({damaged}), so {} is kept as it was; the rest is in {}",
                         path.display(),
                         partial.display()
                     );
@@ -74,7 +74,7 @@ impl Export {
             }
             None => self.write(settings, io::stdout().lock())?,
         };
-        ensure!(damaged == 0, "{damaged} damaged records were left out; the rest was exported");
+        ensure!(damaged == 0, "damaged records were left out ({damaged}); the rest was exported");
         Ok(())
     }
 

@@ -50,6 +50,7 @@ impl Batch {
     }
 }
 
+/// Of each verdict, so that skipped lines hide no refusal.
 const NOTES: usize = 1000;
 pub const VERDICTS: [&str; 4] = ["imported", "duplicate", "skipped", "refused"];
 
@@ -57,16 +58,20 @@ pub const VERDICTS: [&str; 4] = ["imported", "duplicate", "skipped", "refused"];
 pub struct Tally {
     counts: [u64; VERDICTS.len()],
     notes: Vec<(u64, &'static str, String)>,
+    noted: [usize; VERDICTS.len()],
     notes_omitted: u64,
 }
 
 impl Tally {
     pub fn count(&mut self, line: u64, verdict: Verdict, note: Option<String>) {
         self.counts[verdict as usize] += 1;
-        match note {
-            Some(_) if self.notes.len() == NOTES => self.notes_omitted += 1,
-            Some(note) => self.notes.push((line, VERDICTS[verdict as usize], note)),
-            None => {}
+        let Some(note) = note else { return };
+        let noted = &mut self.noted[verdict as usize];
+        if *noted < NOTES {
+            *noted += 1;
+            self.notes.push((line, VERDICTS[verdict as usize], note));
+        } else {
+            self.notes_omitted += 1;
         }
     }
 

@@ -75,9 +75,9 @@ pub fn check_subject(subject: &str) -> Result<(), &'static str> {
             Err("the subject `default` is the operator's own namespace; use another")
         }
         _ if subject.trim().is_empty() => Err("the token has no subject"),
-        _ if !Store::is_namespace_name(subject) => {
-            Err("a subject has at most 512 bytes, and no control characters")
-        }
+        _ if !Store::is_namespace_name(subject) => Err(
+            "a subject has at most 512 bytes, no control characters, and no space at either end",
+        ),
         _ => Ok(()),
     }
 }

@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json};
 use futures_util::future::OptionFuture;
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 
 use memorandum_runtime::{Error, ErrorCode, ExportReply, ExportRequest};
 use serde_json::Value;
@@ -20,7 +20,7 @@ use super::problem::Problem;
 use super::{App, Routes};
 use crate::import::{Batch, Occurrences, Tally};
 use crate::service::Identity;
-use crate::tools::{Effect, Tool, native};
+use crate::tools::{Effect, Tool, native, shapes};
 
 pub const IMPORT: &str = "/v1/import";
 pub const JSON_LINES: &str = "application/x-ndjson";
@@ -106,8 +106,8 @@ async fn import(
     Ok(Json(tally.reply()))
 }
 
-/// Streams. A failure after the first page breaks the connection, and so do damaged records once
-/// the others are sent: a partial export is never taken for whole.
+/// Streams. A failure after the first page, and damaged records once the others are sent, end it with
+/// an error as the last line and a broken connection: a partial export is never taken for whole.
 async fn export(
     State(app): State<Arc<App>>,
     Extension(identity): Extension<Identity>,
@@ -133,5 +133,14 @@ async fn export(
             }
         }
     });
+    let rest = rest.flat_map(|chunk| {
+        let last_line = chunk.as_ref().err().map(|error| {
+            tracing::warn!("an export is incomplete: {}", error.message);
+            Ok(format!("{}\n", shapes::error(error)))
+        });
+        stream::iter(last_line.into_iter().chain([chunk]))
+    });
+    // hyper drops what it has buffered when a body fails, and sends it when the body waits.
+    let rest = rest.then(|chunk| tokio::task::yield_now().map(|()| chunk));
     Ok(([(header::CONTENT_TYPE, JSON_LINES)], Body::from_stream(start.chain(rest))))
 }

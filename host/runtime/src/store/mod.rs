@@ -122,12 +122,8 @@ impl Store {
     /// Seals every value with another key, or with none, all at once. Open the store again afterwards.
     pub fn change_key(self, key: Option<&EncryptionKey>) -> Result<(), Error> {
         let rewrite = |namespace: &str, name: &str, value: Vec<u8>| {
-            let plain = match self.key.as_ref().map(|old| old.open(namespace, name, &value)) {
-                Some(Some(plain)) => plain,
-                // Sealing it would vouch for what someone else may have put there.
-                Some(None) => return Ok(value),
-                None => value,
-            };
+            // What does not open stays damaged: someone else may have put it there.
+            let plain = self.unseal(namespace, name, value);
             match key {
                 Some(key) => key.seal(namespace, name, &plain),
                 None => Ok(plain),

@@ -68,7 +68,7 @@ pub fn use_every_call(world: &World) {
             ("store", json!({"text": "a note in Bern", "key": "loose"})),
             ("import", json!({"lines": lines(&[json!({"text": "row", "key": "loose"})])})),
             ("forget", json!({"key": "note item7"})),
-            ("maintain", json!({"verify": hours > 0, "discard_damaged": true})),
+            ("maintain", json!({"discard_damaged": hours > 0})),
         ] {
             let _ = client.attempt(operation, request);
         }
