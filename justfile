@@ -131,7 +131,7 @@ compare: build (environment "venv-memorious" "tests/compare/requirements.txt")
 
 [private]
 tools:
-    @for tool in node npm python3 chromium openssl pg_config prlimit setpriv; do command -v $tool >/dev/null || { echo "x: the tests need $tool; on Debian, .ci/run installs it" >&2; exit 1; }; done
+    @for tool in node npm python3 chromium openssl pg_config prlimit setpriv strace; do command -v $tool >/dev/null || { echo "x: the tests need $tool; on Debian, .ci/run installs it" >&2; exit 1; }; done
 
 [private]
 node-modules:

@@ -1,0 +1,13 @@
+18716 pwrite64(12</work/main/d/draft-1-2a92a9922474a9e2/0>, "\0\0\0", 3, 36) = 3
+18716 pwrite64(12</work/main/d/draft-1-2a92a9922474a9e2/0>, "MEMFILES\1\0\0\0$\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0k(/\262"..., 36, 0) = 36
+18716 fsync(12</work/main/d/draft-1-2a92a9922474a9e2/0>) = 0
+18716 fsync(13</work/main/d/draft-1-2a92a9922474a9e2>) = 0
+18716 renameat(9</work/main/d>, "draft-1-2a92a9922474a9e2", 9</work/main/d>, "generation-1") = 0
+18716 fsync(14</work/main/d>)           = 0
+18716 pwrite64(12</work/main/d/generation-1/draft-b6fcb51581ebff8e>, "\363Q\332T\301\2511\7\1NXenova/all-MiniLM-L6-v"..., 882, 36) = 882
+18716 pwrite64(12</work/main/d/generation-1/draft-b6fcb51581ebff8e>, "MEMFILES\1\0\0\0z\3\0\0\0\0\0\0\34\0\0\0\0\0\0\0\242\225\304\305"..., 36, 0) = 36
+18716 fsync(12</work/main/d/generation-1/draft-b6fcb51581ebff8e>) = 0
+18716 linkat(12</work/main/d/generation-1>, "draft-b6fcb51581ebff8e", 13</work/main/d/generation-1>, "1", 0) = 0
+18716 fsync(13</work/main/d/generation-1>) = 0
+18716 write(1</dev/null>, "ok({outcome: stored, memory: {id"..., 248) = 248
+18716 write(4<anon_inode:[eventfd]>, "\1\0\0\0\0\0\0\0", 8) = 8
