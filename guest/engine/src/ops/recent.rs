@@ -37,7 +37,6 @@ impl Transaction<'_> {
             .filter(|cursor| !cursor.is_empty())
             .map(read_cursor)
             .transpose()?;
-
         let folded = request
             .containing
             .as_deref()

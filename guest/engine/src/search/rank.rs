@@ -7,16 +7,13 @@ use memorandum_bindings::memories::Order;
 use memorandum_bindings::types::Status;
 
 use super::filter::{Best, Filter};
-
 use super::nearest::nearest;
 use super::query::Query;
 use super::score::{Candidate, Signal};
 use super::threads::Threads;
-
 use crate::fault::Result;
 use crate::index::Place;
 use crate::record::Seq;
-
 use crate::transaction::Transaction;
 use crate::vector::Vector;
 

@@ -92,7 +92,6 @@ impl<'de> Visitor<'de> for &mut List<'_, '_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
         self.found = true;
-
         while let Some(item) = items.next_element::<Box<RawValue>>()? {
             self.left.set(lines::MOST_BYTES);
             self.count += 1;

@@ -1,6 +1,5 @@
-use serde_json::{Value, json};
-
 use memorandum_formats::{Content, Format, Output, Row, Source, Writer};
+use serde_json::{Value, json};
 
 fn read(bytes: impl AsRef<[u8]>) -> (Format, Vec<Row>) {
     let source = Source::of_stream(bytes.as_ref(), None).unwrap();

@@ -19,7 +19,6 @@ use self::setting::{Server, Setting};
 use crate::tools::ToolSet;
 
 #[derive(clap::Args, Debug)]
-
 pub struct Connect {
     /// The client to connect. Without one, lists the clients on this machine
     #[arg(value_enum)]

@@ -10,14 +10,14 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 pub use batch::{Batch, Occurrences, Tally, VERDICTS};
-use memorandum_runtime::MaintainRequest;
+use memorandum_formats::{Content, Format, Source};
+use memorandum_runtime::{Error, MaintainRequest, Sandbox};
 use pipeline::Pipeline;
 use serde_json::{Map, Value, json};
 
 use crate::commands::{exit_code, show};
 use crate::settings::Settings;
 use crate::terminal;
-use memorandum_formats::{Content, Format, Source};
 
 const OWNERS_SHOWN: usize = 20;
 
@@ -59,15 +59,15 @@ impl Import {
         let (tally, namespaces) =
             Pipeline::run(&runtime, &store, &scope, self.dry_run, &bar, |pipeline| {
                 let read = source.read(&mut |mut row| {
-                    if self.owner.is_some()
-                        && row.owner.is_none()
-                        && matches!(row.content, Content::Line(_))
-                    {
-                        row.content = Content::Skipped("it names no user or collection".into());
-                    } else if self.owner.is_some() && row.owner.is_some() && row.owner != self.owner
-                    {
-                        bar.inc(1);
-                        return Ok(());
+                    match (&self.owner, &row.owner, &row.content) {
+                        (Some(wanted), Some(owner), _) if owner != wanted => {
+                            bar.inc(1);
+                            return Ok(());
+                        }
+                        (Some(_), None, Content::Line(_)) => {
+                            row.content = Content::Skipped("it names no user or collection".into());
+                        }
+                        _ => {}
                     }
                     let content = match (row.content, &scope) {
                         (Content::Line(line), Some(scope))
@@ -98,13 +98,10 @@ impl Import {
             terminal::inert(&format!("{}{warnings}{dry_run}{}\n", tally.notes(), tally.summary()))
         })?;
         for name in namespaces.iter().filter(|_| !self.dry_run) {
-            let mut sandbox = runtime.sandbox(store.namespace(name)?);
-            if sandbox.health()?.queued > 0 {
-                terminal::note(
-                    "The memories are stored. Building the search graph, which is safe to interrupt.",
-                );
+            if let Err(error) = maintain(runtime.sandbox(store.namespace(name)?)) {
+                // Not an error of the command's, which would follow the report on standard output.
+                terminal::note(&format!("memorandum: run `maintain` later: {}", error.message));
             }
-            sandbox.maintain(&MaintainRequest::default())?;
         }
         Ok(exit_code(reply["refused"] == 0))
     }
@@ -136,6 +133,15 @@ impl Import {
         );
         Ok(())
     }
+}
+
+fn maintain(mut sandbox: Sandbox) -> Result<(), Error> {
+    if sandbox.health()?.queued > 0 {
+        terminal::note(
+            "The memories are stored. Building the search graph, which is safe to interrupt.",
+        );
+    }
+    sandbox.maintain(&MaintainRequest::default()).map(drop)
 }
 
 /// Other systems know no scopes, so their rows go to the caller's even where they keep an id.

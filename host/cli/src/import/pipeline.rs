@@ -7,11 +7,11 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
+use memorandum_formats::Content;
 use memorandum_runtime::{Error, Runtime, Sandbox, Store, Verdict};
 
 use super::{Batch, Occurrences, Tally};
 use crate::settings::DEFAULT_NAMESPACE;
-use memorandum_formats::Content;
 
 type Embedded = Result<Vec<u8>, Error>;
 type Job = (Vec<String>, Sender<Embedded>);

@@ -13,13 +13,11 @@ use rmcp::model::{
     ServerCapabilities, ServerConfig, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
-
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 pub use stdio::serve_stdio;
 
 use crate::service::{Identity, Service};
-
 use crate::tools::{Arguments, Effect, Parameter, Resource, Tool, ToolSet, schemas};
 
 pub const REQUEST_BYTES: usize = 4 << 20;

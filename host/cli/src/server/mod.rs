@@ -26,7 +26,6 @@ pub use token::Token;
 
 use gate::Gate;
 use metrics::Metrics;
-
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};

@@ -12,7 +12,6 @@ use axum::routing::{get, post};
 use axum::{Extension, Json};
 use futures_util::future::OptionFuture;
 use futures_util::{FutureExt, StreamExt, stream};
-
 use memorandum_runtime::{Error, ErrorCode, ExportReply, ExportRequest};
 use serde_json::Value;
 

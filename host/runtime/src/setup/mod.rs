@@ -174,10 +174,8 @@ impl Setup {
             snapshot::memorandum(&sources, Precision::Int8).map_err(SetupError::component)?;
         drop(sources);
         (self.progress)(Progress::Compiling);
-        let (path, code) = (
-            self.compiled_path(engine, full),
-            engine.precompile_component(&wasm).map_err(SetupError::component)?,
-        );
+        let code = engine.precompile_component(&wasm).map_err(SetupError::component)?;
+        let path = self.compiled_path(engine, full);
         private_files::write_whole(&path, |file| file.write_all(&code))?;
         remove_oldest(&self.cache.join("compiled"));
         self.cached(engine, full)

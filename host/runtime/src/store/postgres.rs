@@ -177,9 +177,9 @@ fn describe(error: &dyn std::error::Error) -> String {
 
 impl Backend for Postgres {
     fn get(&self, namespace: &str, keys: &[String]) -> Answer<Values> {
-        let query =
-            "SELECT (SELECT value FROM memorandum_entries WHERE namespace = $1 AND key = asked.key)
-                     FROM unnest($2::text[]) WITH ORDINALITY AS asked (key, place) ORDER BY place";
+        let query = "
+            SELECT (SELECT value FROM memorandum_entries WHERE namespace = $1 AND key = asked.key)
+            FROM unnest($2::text[]) WITH ORDINALITY AS asked (key, place) ORDER BY place";
         self.read(namespace, |transaction, revision| {
             let rows = if keys.is_empty() {
                 Vec::new()
@@ -211,11 +211,11 @@ impl Backend for Postgres {
         let advance = match change.expected {
             0 => {
                 "INSERT INTO memorandum_namespaces SELECT $1, $2, $3 WHERE $4::bigint = 0
-                  ON CONFLICT DO NOTHING"
+                 ON CONFLICT DO NOTHING"
             }
             _ => {
                 "UPDATE memorandum_namespaces SET revision = $2, next_due = $3
-                  WHERE name = $1 AND revision = $4"
+                 WHERE name = $1 AND revision = $4"
             }
         };
         let apply = "

@@ -9,7 +9,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use memorandum_bindings::storage::{Change, Entry, Failure, Page, Values};
-
 use memorandum_engine::{Clock, Engine, Entropy, Host, Storage, Tuning};
 
 pub use client::*;
