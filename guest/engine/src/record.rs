@@ -3,7 +3,10 @@
 use memorandum_bindings::types::{Memory, Status};
 use serde::{Deserialize, Serialize};
 
+use crate::envelope;
+use crate::fault::Result;
 use crate::id::Id;
+use crate::index::keys;
 use crate::instant::Instant;
 
 /// A record's place in the stored order. Never reused.
@@ -56,6 +59,12 @@ impl Record {
             superseded_by: Vec::new(),
             sensitive: false,
         }
+    }
+
+    /// `None` if the value is damaged, or is not the record that belongs under this key.
+    pub fn decode(key: &str, value: &[u8]) -> Result<Option<Self>> {
+        let record: Option<Self> = envelope::decode(key, value)?;
+        Ok(record.filter(|record| Some(record.seq) == keys::seq_of_record(key)))
     }
 
     /// What two memories must share to be duplicates.

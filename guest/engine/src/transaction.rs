@@ -80,7 +80,7 @@ impl<'a> Transaction<'a> {
             if revision != self.index.revision && !is_ours {
                 return Err(Fault::Stale);
             }
-            match envelope::decode(key, &value)? {
+            match Record::decode(key, &value)? {
                 Some(record) => records.push(record),
                 None => self.damaged.push(seq),
             }

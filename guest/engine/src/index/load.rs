@@ -187,7 +187,7 @@ impl Index {
                 return Ok(false);
             }
             self.head.next_seq = self.head.next_seq.max(seq + 1);
-            match envelope::decode::<Record>(&stored.key, &stored.value)? {
+            match Record::decode(&stored.key, &stored.value)? {
                 Some(record) => entries.push(Entry::new(
                     &record,
                     envelope::checksum(&stored.value),

@@ -2,7 +2,6 @@ use memorandum_bindings::transfer::{ExportReply, ExportRequest};
 
 use super::Reply;
 use crate::engine::Engine;
-use crate::envelope;
 use crate::fault::Fault;
 use crate::id::Id;
 use crate::index::keys::{FORGOTTEN, RECORDS};
@@ -30,7 +29,7 @@ impl Engine {
                 reply.lines.push(Line::of_forgotten(id).json()?);
                 continue;
             }
-            match envelope::decode::<Record>(&entry.key, &entry.value)? {
+            match Record::decode(&entry.key, &entry.value)? {
                 Some(record) if record.life.is_kept(view.now) && reach.reads(&record) => {
                     reply.lines.push(Line::of_memory(record.show(view))?.json()?);
                 }

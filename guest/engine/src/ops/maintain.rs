@@ -30,7 +30,11 @@ impl Engine {
         };
         let (mut erased, mut embedded) = (0, 0);
         self.retry(Self::catch_up)?;
-        while self.has_chores() {
+        // Each round does a chore or more. The bound keeps an index that lies from making it endless.
+        for _ in 0..=2 * self.index.places().count() {
+            if !self.has_chores() {
+                break;
+            }
             let done = self.transact(|transaction| transaction.do_chores());
             self.embeddings = Default::default();
             let done = done?;
@@ -74,7 +78,7 @@ impl Engine {
         index::scan(&*self.host.storage, keys::RECORDS, None, |revision, entry| {
             let Some(seq) = keys::seq_of_record(&entry.key) else { return Ok(true) };
             count += 1;
-            if envelope::decode::<Record>(&entry.key, &entry.value)?.is_none() {
+            if Record::decode(&entry.key, &entry.value)?.is_none() {
                 damaged.insert(seq);
                 return Ok(true);
             }

@@ -184,6 +184,16 @@ fn a_store_of_another_model_is_refused_untouched_but_still_exports() {
     assert_eq!(client.export().len(), NOTES);
 }
 
+#[test]
+fn a_record_that_claims_another_place_is_damaged() {
+    let world = forgery::varied();
+    forgery::forge(&world, &world.keys("m/")[1], |record| record[0] = 9);
+    assert_eq!(world.fork().open().call("maintain", json!({"verify": true}))["dead_letter"], 1);
+    // It is now due to be settled, which no write to the other place would ever do.
+    world.wait(3600);
+    assert_eq!(world.open().call("maintain", json!({}))["dead_letter"], 1);
+}
+
 /// A small, seeded share of what the fuzz target `stored_values` does.
 #[test]
 fn no_value_with_a_right_checksum_makes_a_call_panic() {
