@@ -90,7 +90,7 @@ fn every_export_imports_back() {
 
 #[test]
 fn a_dump_may_hold_more_beside_its_list_than_in_a_row() {
-    let dump = json!({"relations": "x".repeat(5 << 20), "results": [{"memory": "a"}]}).to_string();
+    let dump = json!({"results": [{"memory": "a"}], "relations": "x".repeat(5 << 20)}).to_string();
     assert_eq!(lines(dump), [r#"{"text":"a"}"#]);
 }
 
