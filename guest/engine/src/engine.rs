@@ -77,6 +77,8 @@ impl Engine {
             // A store that cannot be written can still be read, and a write will meet the failure itself.
             if engine.has_chores() {
                 engine.transact(|transaction| transaction.do_chores()).ok();
+                // If that failed while it was catching up, the index is part old and part new.
+                engine.catch_up()?;
             }
             engine.attempt(&mut operation)
         });

@@ -29,7 +29,8 @@ pub fn routes() -> Routes {
         let handler = move |State(app): State<Arc<App>>, Extension(identity), body: Bytes| async move {
             call(&app, identity, tool, &body).await.map(Json)
         };
-        routes.route(&format!("/v1/{name}"), post(handler)) });
+        routes.route(&format!("/v1/{name}"), post(handler))
+    });
     routes
         .route("/v1/export", get(export).post(export))
         .route_layer(middleware::from_fn(refuse_query))
@@ -64,7 +65,6 @@ pub async fn call(
     body: &[u8],
 ) -> Result<Value, Problem> {
     permit(&identity, tool.effect)?;
-
     let arguments = serde_json::from_slice(if body.trim_ascii().is_empty() { b"{}" } else { body });
     let arguments = arguments
         .map_err(|_| Error::new(ErrorCode::InvalidInput, "the body must be a JSON object"))?;
