@@ -24,7 +24,7 @@ export async function importFile(backend, file) {
   progress.hidden = false;
   dialog.showModal();
   try {
-    const { imported, duplicate, skipped, refused, notes } = await backend.import(file, {
+    const { imported, duplicate, skipped, refused, notes, notes_omitted = 0 } = await backend.import(file, {
       onProgress({ done, total }) {
         progress.value = done / total;
         status.textContent = `${done.toLocaleString()} of ${counted(total, "line", "lines")}`;
@@ -34,7 +34,8 @@ export async function importFile(backend, file) {
     const rest = Object.entries({ "already here": duplicate, skipped, refused }).filter(([, count]) => count > 0);
     status.textContent = rest.map(([fate, count]) => `${count.toLocaleString()} ${fate}`).join(", ");
     const shown = notes.slice(0, NOTES_SHOWN).map(({ line, verdict, note }) => `Line ${line}, ${verdict}: ${note}`);
-    if (notes.length > NOTES_SHOWN) shown.push(`…and ${(notes.length - NOTES_SHOWN).toLocaleString()} more`);
+    const unshown = notes.length - shown.length + notes_omitted;
+    if (unshown > 0) shown.push(`…and ${unshown.toLocaleString()} more`);
     fill(list, ...shown.map((text) => element("li", {}, text)));
   } catch (error) {
     title.textContent = "The import stopped";
