@@ -1,5 +1,9 @@
 //! The words that announce a secret.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     /// A person may have chosen it.
@@ -55,30 +59,40 @@ pub fn is_in(word: &str) -> bool {
     !find(word).is_empty()
 }
 
+/// Each cue, with its kind and whether it must be a whole word, and one automaton for them all.
+type Cues = (Vec<(&'static str, Kind, bool)>, AhoCorasick);
+
+static CUES: LazyLock<Cues> = LazyLock::new(|| {
+    let lists = [
+        (PASSWORD_STEMS, Kind::Password, false),
+        (TOKEN_STEMS, Kind::Token, false),
+        (PIN_STEMS, Kind::Pin, false),
+        (PASSWORD_WORDS, Kind::Password, true),
+        (TOKEN_WORDS, Kind::Token, true),
+        (DOUBTFUL_WORDS, Kind::Doubtful, true),
+        ("pin", Kind::Pin, true),
+    ];
+    let each = |(list, kind, is_whole)| str::split(list, ',').map(move |cue| (cue, kind, is_whole));
+    let cues: Vec<_> = lists.into_iter().flat_map(each).collect();
+    let automaton = AhoCorasick::new(cues.iter().map(|cue| cue.0)).expect("a constant list");
+    (cues, automaton)
+});
+
+/// In the order of the lists above.
 pub fn find(text: &str) -> Vec<Label> {
     // Letters whose small form has another length stay as they are, so that offsets hold.
     let small = |c: char| c.to_lowercase().next().filter(|it| it.len_utf8() == c.len_utf8());
     let lowercase: String = text.chars().map(|c| small(c).unwrap_or(c)).collect();
-    let mut labels = Vec::new();
-    for (kind, cues, is_whole) in [
-        (Kind::Password, PASSWORD_STEMS, false),
-        (Kind::Token, TOKEN_STEMS, false),
-        (Kind::Pin, PIN_STEMS, false),
-        (Kind::Password, PASSWORD_WORDS, true),
-        (Kind::Token, TOKEN_WORDS, true),
-        (Kind::Doubtful, DOUBTFUL_WORDS, true),
-        (Kind::Pin, "pin", true),
-    ] {
-        for cue in cues.split(',').filter(|cue| cue.is_ascii() || !text.is_ascii()) {
-            let found = lowercase.match_indices(cue).map(|(at, _)| (at, at + cue.len()));
-            let found = found.filter(|&(start, end)| {
-                !is_whole || (is_boundary(text, start) && is_boundary(text, end))
-            });
-            let found = found.filter(|&(start, _)| !is_in_base64(text, start));
-            labels.extend(found.filter_map(|(start, end)| label(text, kind, start, end)));
-        }
-    }
-    labels
+    let (cues, automaton) = &*CUES;
+    let mut found: Vec<_> = automaton.find_overlapping_iter(&lowercase).collect();
+    found.sort_by_key(|it| it.pattern());
+    let labels = found.into_iter().filter_map(|it| {
+        let ((_, kind, is_whole), start, end) = (cues[it.pattern()], it.start(), it.end());
+        let stands_alone = is_boundary(text, start) && is_boundary(text, end);
+        let counts = (stands_alone || !is_whole) && !is_in_base64(text, start);
+        counts.then(|| label(text, kind, start, end)).flatten()
+    });
+    labels.collect()
 }
 
 /// A few kilobytes of that have every short word in them, by chance.

@@ -12,7 +12,6 @@ mod value;
 use std::borrow::Cow;
 
 pub use masking::Masker;
-pub use shapes::warm_up;
 
 use crate::error::ErrorCode;
 use crate::fault::{Fault, Result};
@@ -68,6 +67,12 @@ pub fn admit(record: &mut Record, earlier: Option<&Record>, allowed: Allowed) ->
     }
     record.sensitive = is_sensitive;
     Ok(())
+}
+
+/// Builds the patterns, which a snapshot then keeps.
+pub fn warm_up() {
+    shapes::warm_up();
+    labels::find("");
 }
 
 pub fn holds_credential(record: &Record) -> bool {
