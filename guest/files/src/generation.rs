@@ -23,11 +23,11 @@ pub struct Place {
 }
 
 pub struct Generation {
-    pub number: u64,
-    pub revision: u64,
-    pub sequel: Sequel,
+    pub(crate) number: u64,
+    pub(crate) revision: u64,
+    pub(crate) sequel: Sequel,
     /// The number of the newest table read, and its header.
-    pub tip: u32,
+    pub(crate) tip: u32,
     tip_header: Option<Pointer>,
     base: Vec<(Page, OnceCell<Vec<Item>>)>,
     base_bytes: u64,
@@ -57,7 +57,7 @@ impl Default for Generation {
 impl Generation {
     /// The newest state of generation `number`, reusing what is already read. The answer, or the
     /// fault, holds only if that generation is still the latest afterwards.
-    pub fn updated(mut self, folder: &Folder, number: u64) -> Result<Self> {
+    pub(crate) fn updated(mut self, folder: &Folder, number: u64) -> Result<Self> {
         if number == 0 {
             return Ok(Self::default());
         }
@@ -120,14 +120,18 @@ impl Generation {
         Ok(())
     }
 
+    pub(crate) fn bytes(&self) -> u64 {
+        self.base_bytes + self.log_bytes
+    }
+
     /// Whether a commit of this size should be the generation's last.
-    pub fn is_filled_by(&self, keys: usize, bytes: u64) -> bool {
+    pub(crate) fn is_filled_by(&self, keys: usize, bytes: u64) -> bool {
         self.tip + 1 >= MOST_COMMITS
             || self.log.len() + keys > MOST_LOG_KEYS
             || self.log_bytes + bytes > self.base_bytes.max(SMALL_LOG_BYTES)
     }
 
-    pub fn find(&self, folder: &Folder, key: &str) -> Result<Option<Place>> {
+    pub(crate) fn find(&self, folder: &Folder, key: &str) -> Result<Option<Place>> {
         if let Some(place) = self.log.get(key) {
             return Ok(*place);
         }
@@ -137,7 +141,7 @@ impl Generation {
     }
 
     /// The first `limit` live keys that start with `prefix` and sort after `after`.
-    pub fn list(
+    pub(crate) fn list(
         &self,
         folder: &Folder,
         prefix: &str,
@@ -179,7 +183,7 @@ impl Generation {
     }
 
     /// The values at these places, in the same order. Neighbours are fetched in one read.
-    pub fn read(
+    pub(crate) fn read(
         &self,
         folder: &Folder,
         places: impl Iterator<Item = Place>,

@@ -7,9 +7,9 @@
 //! draft-8-HEX/0            the next generation being written
 //! ```
 
-use crate::bindings::wasi::random::random::get_random_u64;
 use crate::fault::Result;
 use crate::folder::{Folder, ROOT};
+use crate::system::random;
 
 /// The number of the base among a generation's files.
 pub const BASE: u32 = 0;
@@ -27,7 +27,7 @@ pub fn table(generation_number: u64, table_number: u32) -> String {
 }
 
 pub fn new_commit_draft(generation_number: u64) -> String {
-    format!("{}/draft-{:016x}", generation(generation_number), get_random_u64())
+    format!("{}/draft-{:016x}", generation(generation_number), random())
 }
 
 pub fn is_commit_draft(name: &str) -> bool {
@@ -35,7 +35,7 @@ pub fn is_commit_draft(name: &str) -> bool {
 }
 
 pub fn new_generation_draft(number: u64) -> String {
-    format!("draft-{number}-{:016x}", get_random_u64())
+    format!("draft-{number}-{:016x}", random())
 }
 
 pub fn generation_draft_number(name: &str) -> Option<u64> {

@@ -1,59 +1,27 @@
-//! Memorandum's storage interface over wasi:filesystem, in the folder opened as `/data`.
+//! Memorandum's storage interface in a folder. As WebAssembly it is a component over
+//! wasi:filesystem, and natively it is a library, so that every host shares a folder by the same code.
 //!
 //! The store is a *generation*: a directory with a base and one immutable file for each commit
 //! since. Compaction writes the next generation and removes the old one, which is also how values
 //! are erased. There are no locks: `publish` explains why concurrent runs are safe without them.
 
-#![cfg(target_family = "wasm")]
-
+#[cfg(target_family = "wasm")]
 mod bindings;
+#[cfg(target_family = "wasm")]
+mod component;
 mod fault;
 mod folder;
 mod generation;
 mod layout;
 mod publish;
 mod store;
+#[cfg_attr(target_family = "wasm", path = "system/wasi.rs")]
+#[cfg_attr(not(target_family = "wasm"), path = "system/native.rs")]
+mod system;
 mod table;
 
-use std::cell::Cell;
-
-use bindings::exports::memorandum::memory::storage::{Change, Failure, Guest, Page, Values};
-use generation::Generation;
-use store::Store;
-
-thread_local! {
-    /// What the last call read, so that a long-lived instance reads only the commits since.
-    static KNOWN: Cell<Option<Generation>> = const { Cell::new(None) };
-}
-
-struct Files;
-
-#[allow(unsafe_code, clippy::undocumented_unsafe_blocks)]
-mod glue {
-    use super::{Files, bindings};
-
-    bindings::export!(Files with_types_in bindings);
-}
-
-impl Guest for Files {
-    fn get(keys: Vec<String>) -> Result<Values, Failure> {
-        with_store(|store| store.get(&keys))
-    }
-
-    fn scan(prefix: String, after: Option<String>, limit: u32) -> Result<Page, Failure> {
-        with_store(|store| store.scan(&prefix, after.as_deref(), limit as usize))
-    }
-
-    fn commit(change: Change) -> Result<(), Failure> {
-        if with_store(|store| store.commit(&change))? { Ok(()) } else { Err(Failure::Conflict) }
-    }
-}
-
-fn with_store<T>(call: impl FnOnce(&mut Store) -> fault::Result<T>) -> Result<T, Failure> {
-    let outcome = Store::open(KNOWN.take().unwrap_or_default()).and_then(|mut store| {
-        let outcome = call(&mut store);
-        KNOWN.set(Some(store.close()));
-        outcome
-    });
-    outcome.map_err(|fault| Failure::Unavailable(fault.to_string()))
-}
+pub use fault::Fault;
+pub use folder::Folder;
+pub use generation::Generation;
+pub use layout::latest_generation;
+pub use store::{Change, Entries, Store};

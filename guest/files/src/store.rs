@@ -4,13 +4,24 @@
 
 use std::collections::BTreeMap;
 
-use crate::bindings::exports::memorandum::memory::storage::{Change, Entry, Page, Values};
 use crate::fault::Result;
 use crate::folder::{Folder, ROOT};
 use crate::generation::Generation;
 use crate::layout;
 use crate::publish::{self, Commit};
 use crate::table::Sequel;
+
+/// Keys with their values.
+pub type Entries = Vec<(String, Vec<u8>)>;
+
+/// As the storage interface describes it.
+pub struct Change<'a> {
+    pub expected: u64,
+    pub next: u64,
+    pub puts: Vec<(&'a str, &'a [u8])>,
+    pub deletes: &'a [String],
+    pub erase: bool,
+}
 
 pub struct Store {
     folder: Folder,
@@ -19,8 +30,8 @@ pub struct Store {
 
 impl Store {
     /// Catches up from what an earlier call knew, and finishes an interrupted erasure.
-    pub fn open(known: Generation) -> Result<Self> {
-        let mut store = Self { folder: Folder::preopened()?, generation: known };
+    pub fn open(folder: Folder, known: Generation) -> Result<Self> {
+        let mut store = Self { folder, generation: known };
         store.refresh()?;
         // A folder that is read-only or full must still answer, so these are only attempted.
         if store.generation.sequel == Sequel::Erase {
@@ -35,26 +46,33 @@ impl Store {
         self.generation
     }
 
-    pub fn get(&mut self, keys: &[String]) -> Result<Values> {
+    /// Of its files.
+    pub fn bytes(&self) -> u64 {
+        self.generation.bytes()
+    }
+
+    /// With the revision that they were read at.
+    pub fn get(&mut self, keys: &[String]) -> Result<(u64, Vec<Option<Vec<u8>>>)> {
         self.consistently(|folder, generation| {
             let places =
                 keys.iter().map(|key| generation.find(folder, key)).collect::<Result<Vec<_>>>()?;
             let mut found = generation.read(folder, places.iter().flatten().copied())?.into_iter();
             let values = places.iter().map(|place| place.and_then(|_| found.next())).collect();
-            Ok(Values { revision: generation.revision, values })
+            Ok((generation.revision, values))
         })
     }
 
-    pub fn scan(&mut self, prefix: &str, after: Option<&str>, limit: usize) -> Result<Page> {
+    pub fn scan(
+        &mut self,
+        prefix: &str,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<(u64, Entries)> {
         self.consistently(|folder, generation| {
             let listed = generation.list(folder, prefix, after, limit)?;
             let values = generation.read(folder, listed.iter().map(|(_, place)| *place))?;
-            let entries = listed
-                .into_iter()
-                .zip(values)
-                .map(|((key, _), value)| Entry { key: key.to_owned(), value })
-                .collect();
-            Ok(Page { revision: generation.revision, entries })
+            let keys = listed.into_iter().map(|(key, _)| key.to_owned());
+            Ok((generation.revision, keys.zip(values).collect()))
         })
     }
 
@@ -87,9 +105,9 @@ impl Store {
 
     fn prepare<'a>(&self, change: &'a Change) -> Commit<'a> {
         let deletes = change.deletes.iter().map(|key| (key.as_str(), None));
-        let puts = change.puts.iter().map(|put| (put.key.as_str(), Some(put.value.as_slice())));
+        let puts = change.puts.iter().map(|&(key, value)| (key, Some(value)));
         let entries: BTreeMap<_, _> = deletes.chain(puts).collect();
-        let bytes: u64 = change.puts.iter().map(|put| put.value.len() as u64).sum();
+        let bytes: u64 = change.puts.iter().map(|(_, value)| value.len() as u64).sum();
         let sequel = if change.erase {
             Sequel::Erase
         } else if self.generation.is_filled_by(entries.len(), bytes) {
