@@ -64,7 +64,7 @@ test: tools lint test-engine test-kernels test-host test-product test-promises t
 lint: node-modules python
     cargo fmt --all --check
     cargo clippy {{ engine }} -p memorandum-kernels --all-targets -- -D warnings
-    {{ wasm_flags }} cargo clippy {{ wasm }} -p memorandum-component -p memorandum-onnx -p memorandum-files -- -D warnings
+    {{ wasm_flags }} cargo clippy {{ wasm }} -p memorandum-component -p memorandum-onnx -p memorandum-files -p memorandum-readers -- -D warnings
     cargo clippy {{ host }} -p memorandum-fill -p memorandum-fuzz --all-targets -- -D warnings
     {{ within }} 15 {{ node_test }} tests/structure/*.test.js
     npm run lint

@@ -12,7 +12,7 @@ const FLAGS: [&str; 2] = ["-Ctarget-feature=+simd128", "--cfg=getrandom_backend=
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for input in ["Cargo.lock", "Cargo.toml", "wit"] {
+    for input in ["Cargo.lock", "Cargo.toml", "wit", "host/cli/formats/src", "host/js/readers"] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
     for guest in ["api", "component", "embed", "embed/kernels", "engine", "files", "onnx"] {
@@ -38,10 +38,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let target_dir = out.ancestors().nth(4).unwrap_or(&out).join("wasm");
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(&root).args(["build", "--locked", "--profile", "guest", "--target", TARGET]);
-    cargo
-        .args(["-p", "memorandum-component", "-p", "memorandum-onnx", "-p", "memorandum-files"])
-        .arg("--target-dir")
-        .arg(&target_dir);
+    cargo.args(
+        ["component", "onnx", "files", "readers"].map(|it| format!("--package=memorandum-{it}")),
+    );
+    cargo.arg("--target-dir").arg(&target_dir);
     for (name, _) in env::vars_os() {
         let inherited = [
             "RUSTC_WRAPPER",
@@ -67,6 +67,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         fs::write(out.join(format!("{name}.deflated")), compress_to_vec(&guest, 4))?;
     }
     println!("cargo::rustc-env=GUEST_HASH={:032x}", hasher.digest128());
-    fs::copy(built.join("memorandum_files.wasm"), out.join("files.wasm"))?;
+    for name in ["files", "readers"] {
+        fs::copy(built.join(format!("memorandum_{name}.wasm")), out.join(format!("{name}.wasm")))?;
+    }
     Ok(())
 }

@@ -1,19 +1,18 @@
 //! Tells a file's format. Its extension only settles what its content leaves open.
 
-use anyhow::{Result, bail, ensure};
-use rusqlite::Connection;
+use anyhow::{Result, ensure};
 
 use super::format::Format;
 use super::header::Header;
 use super::snapshot::Snapshot;
-use super::{json, layout, markdown, objects, transcript};
+use super::{database, json, layout, markdown, objects, transcript};
 
 pub fn format(file: &Snapshot, extension: &str, given: Option<Format>) -> Result<Format> {
     let names_database =
         given.map(|format| matches!(format, Format::Memorious | Format::Memex | Format::Helmdeck));
     if file.is_database() {
         ensure!(names_database != Some(false), "it is a SQLite database; leave out --from");
-        return given.map_or_else(|| of_database(&file.database()?), Ok);
+        return given.map_or_else(|| database::format(file), Ok);
     }
     ensure!(names_database != Some(true), "it is not a SQLite database; leave out --from");
     if given.is_none_or(Format::is_transcript) {
@@ -32,20 +31,6 @@ pub fn format(file: &Snapshot, extension: &str, given: Option<Format>) -> Result
         "it is not text, or is UTF-16 without a byte-order mark; save it as UTF-8"
     );
     Ok(given.unwrap_or_else(|| of_text(head.trim_start(), extension)))
-}
-
-fn of_database(database: &Connection) -> Result<Format> {
-    let any = |query: &str| database.prepare(query)?.exists([]);
-    if any("SELECT 1 FROM sqlite_master WHERE name = 'memory_entries'")? {
-        return Ok(Format::Helmdeck);
-    }
-    if !any("SELECT 1 FROM sqlite_master WHERE name = 'embedding_metadata'")? {
-        bail!("it is a SQLite database, but not one of memorious, Memex or helmdeck");
-    }
-    let memex = any("SELECT 1 FROM collections WHERE name = 'cogito_memory'")?
-        || (any("SELECT 1 FROM embedding_metadata WHERE key = 'data'")?
-            && !any("SELECT 1 FROM embedding_metadata WHERE key = 'value'")?);
-    Ok(if memex { Format::Memex } else { Format::Memorious })
 }
 
 fn of_text(head: &str, extension: &str) -> Format {

@@ -12,9 +12,7 @@ use super::origin::Origin;
 use super::row::{Content, Each, Row};
 use super::snapshot::Snapshot;
 use super::warnings::Warnings;
-use super::{
-    chroma, detect, helmdeck, lines, markdown, objects, plain, server_memory, sheet, transcript,
-};
+use super::{database, detect, lines, markdown, objects, plain, server_memory, sheet, transcript};
 
 pub struct Source {
     snapshot: Snapshot,
@@ -25,22 +23,32 @@ pub struct Source {
 
 impl Source {
     /// Tells the format from the content unless given. Never changes the file or its folder.
+    #[cfg(not(target_family = "wasm"))]
     pub fn open(path: &Path, format: Option<Format>) -> Result<Self> {
-        let cannot = || format!("cannot import {}", path.display());
-        let snapshot = Snapshot::of(path).with_context(cannot)?;
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let format = detect::format(&snapshot, &extension, format).with_context(cannot)?;
-        let name =
-            path.file_name().filter(|_| path.is_file()).map(|it| it.to_string_lossy().into());
-        let origin = Origin { name, ..Origin::default() };
-        Ok(Self { snapshot, format, origin, links: OnceLock::new() })
+        let source = Snapshot::of(path).and_then(|it| Self::new(it, path, format));
+        let mut source = source.with_context(|| format!("cannot import {}", path.display()))?;
+        source.origin.name.take_if(|_| !path.is_file());
+        Ok(source)
     }
 
     /// The same for what can be read only once.
+    #[cfg(not(target_family = "wasm"))]
     pub fn of_stream(stream: impl Read, format: Option<Format>) -> Result<Self> {
-        let snapshot = Snapshot::of_stream(stream)?;
-        let format = detect::format(&snapshot, "", format).context("cannot import the input")?;
-        Ok(Self { snapshot, format, origin: Origin::default(), links: OnceLock::new() })
+        Self::new(Snapshot::of_stream(stream)?, Path::new(""), format)
+            .context("cannot import the input")
+    }
+
+    #[cfg(target_family = "wasm")]
+    pub fn of_upload(name: &str, content: Vec<u8>) -> Result<Self> {
+        Self::new(Snapshot::of(content), Path::new(name), None)
+    }
+
+    fn new(snapshot: Snapshot, path: &Path, format: Option<Format>) -> Result<Self> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let format = detect::format(&snapshot, &extension, format)?;
+        let name = path.file_name().map(|it| it.to_string_lossy().into());
+        let origin = Origin { name, ..Origin::default() };
+        Ok(Self { snapshot, format, origin, links: OnceLock::new() })
     }
 
     pub fn format(&self) -> Format {
@@ -83,9 +91,9 @@ impl Source {
             format @ (Format::Native | Format::Json | Format::Mem0 | Format::McpMemoryService) => {
                 objects::read(file, format, each, &mut warnings)?
             }
-            Format::Memorious => chroma::read(&file.database()?, chroma::memorious, each)?,
-            Format::Memex => chroma::read(&file.database()?, chroma::memex, each)?,
-            Format::Helmdeck => helmdeck::read(&file.database()?, each)?,
+            format @ (Format::Memorious | Format::Memex | Format::Helmdeck) => {
+                database::read(file, format, each)?
+            }
             Format::ServerMemory => server_memory::read(file, each, &mut warnings)?,
             Format::Csv => sheet::read(file, each, &mut warnings)?,
             Format::Markdown => markdown::read(file, origin, each, &mut warnings)?,

@@ -10,6 +10,7 @@ mod codex;
 mod export;
 mod gemini_cli;
 mod gemini_project;
+#[cfg(not(target_family = "wasm"))]
 mod history;
 mod packing;
 mod recognise;
@@ -26,6 +27,7 @@ use crate::snapshot::Snapshot;
 use crate::warnings::Warnings;
 use turn::Turns;
 
+#[cfg(not(target_family = "wasm"))]
 pub use history::History;
 pub use recognise::format;
 

@@ -1,14 +1,13 @@
 //! The text of a transcript that may be compressed or in a ZIP archive. None is written to disk.
 
 use std::cell::Cell;
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 
 use anyhow::{Result, bail, ensure};
 use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
 use zip::ZipArchive;
 
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Bytes, Snapshot};
 
 const MOST_BYTES: u64 = 4 << 30;
 const TOO_LARGE: &str = "it expands past the limit of 4 GiB; unpack it, and import what it holds";
@@ -86,7 +85,7 @@ struct Entry {
 }
 
 /// In the order of their names. Pictures and the like are never expanded, so they do not count.
-fn exports(archive: &mut ZipArchive<&File>) -> Vec<Entry> {
+fn exports(archive: &mut ZipArchive<Bytes>) -> Vec<Entry> {
     let mut entries = Vec::new();
     for index in 0..archive.len() {
         let Some(Ok(path)) = archive.name_for_index(index) else { continue };
