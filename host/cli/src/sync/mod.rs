@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use memorandum_runtime::{Error, ErrorCode};
+use memorandum_runtime::{Error, ErrorCode, Store};
 use serde_json::json;
 use session::{Options, Session};
 pub use session::{catch_up, keep_up};
@@ -24,7 +24,7 @@ use crate::{queue, terminal};
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("peer").args(["other", "through"])))]
 pub struct Sync {
-    /// A store's file, a postgres:// URL, or the URL of a `memorandum serve` [default: every remembered peer]
+    /// A store's file or folder, a postgres:// URL, or the URL of a `memorandum serve` [default: every remembered peer]
     other: Option<String>,
     /// A folder that something else carries between your machines, such as Syncthing or Dropbox
     #[arg(long, value_name = "FOLDER")]
@@ -121,8 +121,8 @@ impl Sync {
             (Some(url), _) if url.contains("://") => url.trim_end_matches('/').into(),
             (Some(file), _) => {
                 ensure!(
-                    !Path::new(file).is_dir(),
-                    "{file} is a folder; sync through it with --through"
+                    !Path::new(file).is_dir() || Store::is_in_folder(file),
+                    "{file} is a folder with no store in it; sync through it with --through"
                 );
                 peers::real_path(Path::new(file))?
             }

@@ -176,7 +176,7 @@ pub fn catch_up(settings: &Settings) {
         let (mut session, mut all) =
             (Session::open(settings, Options::default())?, peers::load(settings)?);
         session.bar = ProgressBar::hidden();
-        for at in (0..ROUNDS * all.len()).map(|turn| turn % all.len()).collect::<Vec<_>>() {
+        for at in std::iter::repeat_n(0..all.len(), ROUNDS).flatten() {
             if peers::revision(settings, &session.store).is_some_and(|it| all[at].is_due(it)) {
                 session.sync(&mut all[at]).ok();
                 peers::save(settings, &all)?;

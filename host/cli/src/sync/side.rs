@@ -11,12 +11,26 @@ use super::outcome::Counts;
 pub const IDS: usize = 256;
 const CALLER: &str = r#"{"strict": true, "maintains": true}"#;
 
-type Call = Box<dyn FnMut(&str, String) -> Result<String, Error>>;
+type Call = Box<dyn FnMut(&str, String) -> Result<String, Failure>>;
+
+struct Failure {
+    error: Error,
+    /// The token may not write, or its user's space is full.
+    refuses_writes: bool,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, refuses_writes: false }
+    }
+}
 
 pub struct Side {
     call: Call,
     scope: Option<String>,
     dry_run: bool,
+    /// Its last call failed for that reason.
+    pub refuses_writes: bool,
 }
 
 #[derive(Deserialize)]
@@ -37,9 +51,10 @@ pub struct Packed {
 
 impl Side {
     pub fn of_sandbox(mut sandbox: Sandbox, scope: Option<String>, dry_run: bool) -> Self {
-        let call =
-            move |name: &str, arguments: String| sandbox.call(name, &arguments, Some(CALLER));
-        Self { call: Box::new(call), scope, dry_run }
+        let call = move |name: &str, arguments: String| {
+            Ok(sandbox.call(name, &arguments, Some(CALLER))?)
+        };
+        Self { call: Box::new(call), scope, dry_run, refuses_writes: false }
     }
 
     pub fn of_server(
@@ -61,9 +76,9 @@ impl Side {
             let mut response = request.send(arguments).map_err(failed)?;
             let (status, body) =
                 (response.status().as_u16(), response.body_mut().read_to_string().map_err(failed)?);
-            if status == 200 { Ok(body) } else { Err(refusal(status, &body)) }
+            if status == 200 { Ok(body) } else { Err(refusal(name, status, &body)) }
         };
-        Self { call: Box::new(call), scope, dry_run }
+        Self { call: Box::new(call), scope, dry_run, refuses_writes: false }
     }
 
     fn call<T: DeserializeOwned>(
@@ -71,7 +86,9 @@ impl Side {
         operation: &str,
         arguments: &Value,
     ) -> Result<T, Error> {
-        let reply = (self.call)(operation, arguments.to_string())?;
+        let reply = (self.call)(operation, arguments.to_string());
+        self.refuses_writes = reply.as_ref().is_err_and(|it| it.refuses_writes);
+        let reply = reply.map_err(|it| it.error)?;
         let strange = |_| {
             Error::new(ErrorCode::Unavailable, "the other side does not answer as Memorandum does")
         };
@@ -116,23 +133,22 @@ impl Side {
     }
 }
 
-const READ_ONLY: &str = "the token is read-only, so nothing was sent; --receive-only does not try";
-
-pub fn is_read_only(error: &Error) -> bool {
-    error.message == READ_ONLY
-}
-
-fn refusal(status: u16, body: &str) -> Error {
+fn refusal(operation: &str, status: u16, body: &str) -> Failure {
     let problem: Value = serde_json::from_str(body).unwrap_or_default();
     let said: String =
         problem["message"].as_str().unwrap_or("it gave no reason").chars().take(400).collect();
+    // The calls before a merge have shown that the token may read.
+    let refuses_writes = operation == "sync_merge" && matches!(status, 403 | 507);
     let message = match status {
-        403 if said.contains("read-only") => READ_ONLY.into(),
+        _ if refuses_writes => {
+            format!("the server takes no changes ({said}); --receive-only does not try")
+        }
         401 => format!(
             "the server refused the token ({said}); give one with --token-file or MEMORANDUM_TOKEN"
         ),
         404 | 405 => "there is no `memorandum serve` at that URL, or it is too old to sync".into(),
         _ => format!("the server answered {status}: {said}"),
     };
-    Error::new(if status < 500 { ErrorCode::InvalidInput } else { ErrorCode::Unavailable }, message)
+    let code = if status < 500 { ErrorCode::InvalidInput } else { ErrorCode::Unavailable };
+    Failure { error: Error::new(code, message), refuses_writes }
 }

@@ -4,7 +4,7 @@ use indicatif::ProgressBar;
 use memorandum_runtime::Error;
 
 use super::outcome::{Counts, Outcome};
-use super::side::{Changes, Side, is_read_only};
+use super::side::{Changes, Side};
 
 /// A conflict that one side finds takes a few rounds to settle. A store that is being written to all
 /// the while would take them for ever.
@@ -84,7 +84,7 @@ impl Meeting<'_> {
                 .transpose()?;
             let other = there.changes(received.cursor.as_deref(), sent.source.as_deref())?;
             match own.as_ref().map(|own| sent.carry(own, here, there, self.bar)) {
-                Some(Err(error)) if is_read_only(&error) => {
+                Some(Err(error)) if there.refuses_writes => {
                     self.sends = false;
                     outcome.problems.push(error.message);
                 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use sha2::{Digest, Sha256};
+use uuid::Uuid;
 
 use super::key::{Fingerprint, Key, Keys};
 
@@ -82,7 +83,9 @@ pub fn write(
         jiff::Timestamp::now().as_microsecond().unsigned_abs(),
         getrandom::u32()? >> 8
     );
-    let ids = key.seal(ids.join("\n").as_bytes(), &format!("{name} ids"))?;
+    let ids: Vec<_> =
+        ids.iter().map(|id| id.parse().map(Uuid::into_bytes)).collect::<Result<_, _>>()?;
+    let ids = key.seal(ids.as_flattened(), &format!("{name} ids"))?;
     let parcel = key.seal(&BASE64_STANDARD.decode(parcel)?, &format!("{name} parcel"))?;
     let lengths = [ids.len(), parcel.len()].map(|it| (it as u32).to_le_bytes());
     let header = [MAGIC, &[VERSION][..], &key.fingerprint(), lengths.as_flattened()].concat();
@@ -132,8 +135,8 @@ impl<'a> Reader<'a> {
     }
 
     /// They come first.
-    pub fn ids(&mut self, keys: &Keys) -> Result<Vec<String>, Unreadable> {
-        Ok(String::from_utf8_lossy(&self.part(0, "ids", keys)?).lines().map(String::from).collect())
+    pub fn ids(&mut self, keys: &Keys) -> Result<Vec<Uuid>, Unreadable> {
+        Ok(self.part(0, "ids", keys)?.as_chunks().0.iter().copied().map(Uuid::from_bytes).collect())
     }
 
     pub fn parcel(mut self, keys: &Keys) -> Result<String, Unreadable> {

@@ -234,7 +234,7 @@ impl Folder<'_> {
             self.bar.inc(ids.len() as u64);
             has_merged = true;
             if self.is_own(name) {
-                pending.ids.extend(ids);
+                pending.ids.extend(ids.iter().map(ToString::to_string));
                 pending.replaced.insert(name.clone());
             } else {
                 bookmark.seen.insert(name.clone());

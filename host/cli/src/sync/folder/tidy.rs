@@ -1,6 +1,8 @@
 //! Which of a device's own files to write anew, so that they hold nothing erased and do not pile up.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
+
+use uuid::Uuid;
 
 use super::file::{Files, Reader};
 use super::key::Keys;
@@ -18,21 +20,28 @@ pub fn stale(
     erased: &HashSet<String>,
     joins: bool,
 ) -> Option<Vec<(String, Vec<String>)>> {
-    let mut all = Vec::new();
-    for &name in own {
-        let read = |path| {
+    let read = |name: &String| {
+        files.get(name)?.iter().find_map(|path| {
             let mut reader = Reader::open(name, path).ok()?;
-            Some((name.clone(), reader.ids(keys).ok()?, reader.parcel_bytes()))
-        };
-        all.push(files.get(name)?.iter().map(|it| &**it).find_map(read)?);
-    }
-    let mut copies = HashMap::<&str, usize>::new();
-    all.iter().flat_map(|it| &it.1).for_each(|id| *copies.entry(id).or_default() += 1);
-    let is_mostly_outdated = copies.values().sum::<usize>() > 2 * copies.len() + IDS;
-    let is_stale = |(_, ids, bytes): &(String, Vec<String>, usize)| {
-        is_mostly_outdated
-            || (joins && ids.len() < IDS / 2 && *bytes < SMALL_BYTES)
-            || ids.iter().any(|id| erased.contains(id))
+            Some((reader.ids(keys).ok()?, reader.parcel_bytes()))
+        })
     };
-    Some(all.into_iter().filter(is_stale).map(|(name, ids, _)| (name, ids)).collect())
+    // An erasure looks through every file, so that keeps none of their ids.
+    let all = || own.iter().map(|name| read(name));
+    let is_mostly_outdated =
+        joins && is_mostly_outdated(all().flatten().flat_map(|it| it.0).collect());
+    let erased: BTreeSet<Uuid> = erased.iter().filter_map(|id| id.parse().ok()).collect();
+    let mut stale = Vec::new();
+    for (&name, content) in own.iter().zip(all()) {
+        let (ids, bytes) = content?;
+        let is_small = ids.len() < IDS / 2 && bytes < SMALL_BYTES;
+        if is_mostly_outdated || (joins && is_small) || ids.iter().any(|id| erased.contains(id)) {
+            stale.push((name.clone(), ids.iter().map(Uuid::to_string).collect()));
+        }
+    }
+    Some(stale)
+}
+
+fn is_mostly_outdated(copies: Vec<Uuid>) -> bool {
+    copies.len() > 2 * copies.iter().collect::<HashSet<_>>().len() + IDS
 }
