@@ -85,8 +85,8 @@ pub fn folder() -> Result<PathBuf> {
 
 /// Names this namespace of this store, among those of this machine.
 pub fn own_name(settings: &Settings) -> Result<String> {
-    let place = match settings.database_url() {
-        Some(url) => Peer { place: url.into(), ..Peer::default() }.shown(),
+    let place = match settings.database()? {
+        Some(url) => url.location(),
         None => real_path(&settings.store_path()?)?,
     };
     Ok(short_hash(&[&place, &settings.namespace]))

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use memorandum_runtime::{EncryptionKey, Error, ErrorCode, Limits, Runtime, Sandbox, Setup, Store};
+use memorandum_runtime::{
+    DatabaseUrl, EncryptionKey, Error, ErrorCode, Limits, Runtime, Sandbox, Setup, Store,
+};
 
 use crate::project::Scope;
 use crate::terminal;
@@ -14,7 +16,7 @@ pub const DEFAULT_NAMESPACE: &str = "default";
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Settings {
-    /// A SQLite file or a postgres:// URL [default: in the platform's data folder]
+    /// A SQLite file, a folder or a postgres:// URL [default: in the platform's data folder]
     #[arg(
         long,
         global = true,
@@ -72,11 +74,17 @@ impl Settings {
             .filter(|store| store.starts_with("postgres://") || store.starts_with("postgresql://"))
     }
 
+    /// The database, with what the environment adds to its URL.
+    pub fn database(&self) -> Result<Option<DatabaseUrl>, Error> {
+        let url = self.database_url().map(str::parse).transpose();
+        url.map_err(|cause| Error::new(ErrorCode::Unavailable, format!("PostgreSQL: {cause}")))
+    }
+
     pub fn store_path(&self) -> Result<PathBuf, Error> {
         if self.store.as_ref().is_some_and(|store| store.contains("://")) {
             return Err(Error::new(
                 ErrorCode::InvalidInput,
-                "--store takes a file, or a URL that starts with postgres://",
+                "--store takes a file, a folder, or a URL that starts with postgres://",
             ));
         }
         // Clients pass their configuration on without a shell to expand it.
@@ -105,7 +113,11 @@ impl Settings {
     }
 
     pub fn lacks_store(&self) -> Result<bool, Error> {
-        Ok(self.database_url().is_none() && self.store_path()?.try_exists().is_ok_and(|is| !is))
+        if self.database_url().is_some() {
+            return Ok(false);
+        }
+        let path = self.store_path()?;
+        Ok(path.try_exists().is_ok_and(|is| !is) || (path.is_dir() && !Store::is_in_folder(path)))
     }
 
     pub fn open_existing_store(&self) -> Result<Store, Error> {
@@ -119,8 +131,15 @@ impl Settings {
     pub fn open_store_with(&self, key: Option<EncryptionKey>) -> Result<Store, Error> {
         match self.database_url() {
             Some(url) => Store::postgres(url, key),
+            None if self.is_folder()? => Store::folder(self.store_path()?, key),
             None => Store::sqlite(self.store_path()?, key),
         }
+    }
+
+    /// One that is not there yet is named with a separator at its end.
+    pub fn is_folder(&self) -> Result<bool, Error> {
+        let path = self.store_path()?;
+        Ok(path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator))
     }
 
     /// With progress on standard error.

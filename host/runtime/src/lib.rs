@@ -31,4 +31,10 @@ pub use sandbox::Sandbox;
 pub use setup::http_agent;
 pub use setup::{Components, KnownModel, ModelOptions, Progress, Setup, SetupError};
 pub use storage::Storage;
+#[doc(hidden)]
+pub use store::DatabaseUrl;
 pub use store::{EncryptionKey, Store};
+
+/// The page's importers. They are built here, with the other WebAssembly.
+#[doc(hidden)]
+pub static READERS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/readers.wasm"));

@@ -64,6 +64,18 @@ impl Caller<'_> {
         }
     }
 
+    /// The same as JSON text, in which a number keeps all its digits.
+    pub fn call_for_text(
+        &mut self,
+        operation: &Operation,
+        arguments: &str,
+    ) -> Result<String, Error> {
+        match &*operation.name {
+            "health" | "memex/memex_health" => Ok(self.call(operation, arguments)?.to_string()),
+            _ => self.ask(operation, arguments),
+        }
+    }
+
     /// Brings a project's other names into its scope. The JSON API does so by itself, and the typed
     /// functions do not.
     pub fn gather(&mut self) {
@@ -91,6 +103,11 @@ impl Caller<'_> {
     }
 
     fn forward(&mut self, operation: &Operation, arguments: &str) -> Result<Value, Error> {
+        parsed(&self.ask(operation, arguments)?, LEVELS_AROUND_METADATA)
+            .map_err(|error| Error::new(ErrorCode::Internal, error))
+    }
+
+    fn ask(&mut self, operation: &Operation, arguments: &str) -> Result<String, Error> {
         let caller = json!({
             "scope": self.scope.name,
             "project": self.scope.project,
@@ -104,9 +121,7 @@ impl Caller<'_> {
             "impatient": self.impatient,
             "maintains": true,
         });
-        let result = self.sandbox()?.call(&operation.name, arguments, Some(&caller.to_string()))?;
-        parsed(&result, LEVELS_AROUND_METADATA)
-            .map_err(|error| Error::new(ErrorCode::Internal, error))
+        self.sandbox()?.call(&operation.name, arguments, Some(&caller.to_string()))
     }
 
     /// Runs a health check. If the store or the model fails, that is its finding and no error.

@@ -70,6 +70,11 @@ impl Operation {
         CATALOGUE.operations.iter().find(|operation| operation.name == name)
     }
 
+    /// A sync may erase, but mostly it adds.
+    pub fn effect_on_size(&self) -> Effect {
+        if self.name == "sync_merge" { Effect::Adds } else { self.effect }
+    }
+
     /// The schema of the arguments that a model is told of.
     pub fn listed_arguments(&self) -> Value {
         let mut schema = self.arguments.clone();

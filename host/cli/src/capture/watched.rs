@@ -41,8 +41,8 @@ fn hashed(name: impl AsRef<[u8]>) -> String {
 
 impl Watched {
     fn folder(settings: &Settings) -> Result<PathBuf> {
-        let store = match settings.database_url() {
-            Some(url) => url.into(),
+        let store = match settings.database()? {
+            Some(url) => url.location(),
             None => std::path::absolute(settings.store_path()?)?.display().to_string(),
         };
         let name = hashed(format!("{store}\n{}", settings.namespace));

@@ -5,11 +5,13 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Command, ValueEnum};
+use memorandum_runtime::DatabaseUrl;
 use serde_json::json;
 
 use crate::capture::Watched;
 use crate::connect::{self, Connect, Launch};
 use crate::display;
+use crate::peers::short_hash;
 use crate::report::show;
 use crate::settings::{DEFAULT_NAMESPACE, Settings, read_key};
 
@@ -28,12 +30,17 @@ pub fn connect(settings: &Settings, connect: &Connect) -> Result<()> {
     // A client starts us in another folder, and without this shell's environment.
     let absolute =
         |path: &Path| Ok::<_, io::Error>(std::path::absolute(path)?.display().to_string());
-    let store = match settings.database_url() {
-        Some(url) => url.into(),
-        None => absolute(&settings.store_path()?)?,
+    let database =
+        settings.database()?.map(|url| password_file(&url).map(|file| (url, file))).transpose()?;
+    let (store, shown) = match &database {
+        Some((url, file)) => (url.with_password_in(file).to_string(), url.location()),
+        None if settings.is_folder()? => {
+            // With the separator, it is a folder even before it exists.
+            let folder = absolute(&settings.store_path()?.join(""))?;
+            (folder.clone(), folder)
+        }
+        None => absolute(&settings.store_path()?).map(|file| (file.clone(), file))?,
     };
-    // A URL may hold a password.
-    let shown = settings.database_url().map_or_else(|| store.clone(), |_| "your database".into());
     let options = [
         ("--store", Some(store)),
         ("--cache-dir", Some(absolute(&settings.setup().cache)?)),
@@ -58,7 +65,18 @@ pub fn connect(settings: &Settings, connect: &Connect) -> Result<()> {
     {
         watched.drop_within(&history)?;
     }
-    connect::run(connect, &launch, &mut io::stdout(), &|| Ok(settings.setup().run()?))
+    let prepare = || {
+        database.iter().try_for_each(|(url, file)| url.write_password(file))?;
+        Ok(settings.setup().run()?)
+    };
+    connect::run(connect, &launch, &mut io::stdout(), &prepare)
+}
+
+/// People share and commit their clients' files, so a password is kept apart from those.
+fn password_file(url: &DatabaseUrl) -> Result<PathBuf> {
+    let data = dirs::data_local_dir().context("there is no home folder to keep the password in")?;
+    let name = short_hash(&[&url.with_password_in(Path::new("")).to_string()]);
+    Ok(data.join("memorandum").join("passwords").join(name))
 }
 
 #[derive(Args)]
@@ -85,6 +103,7 @@ impl Component {
             ("memorandum.wasm", components.memorandum),
             ("memorandum-wasi.wasm", components.wasi),
             ("files.wasm", components.files),
+            ("readers.wasm", memorandum_runtime::READERS.into()),
         ] {
             let path = self.out.join(name);
             fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;

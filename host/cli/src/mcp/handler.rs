@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use clap::ValueEnum;
 use memorandum_runtime::{Error, ErrorCode};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -77,8 +78,17 @@ impl Handler {
                 caller.call(tool, &arguments)
             }
         };
-        self.service.call(identity, run).await?
+        self.service.call(identity, tool.effect, run).await?
     }
+}
+
+/// Whether a message calls a tool that changes memories.
+pub fn is_write(message: &[u8]) -> bool {
+    let message: Value = serde_json::from_slice(message).unwrap_or_default();
+    let mut all = ToolSet::value_variants().iter().flat_map(|set| set.operations());
+    let is_called = |tool: &String| message["params"]["name"] == *tool;
+    message["method"] == "tools/call"
+        && all.any(|it| it.effect != Effect::Reads && it.tool.as_ref().is_some_and(is_called))
 }
 
 fn object(schema: Value) -> Arc<JsonObject> {
@@ -170,7 +180,7 @@ impl ServerHandler for Handler {
         let resource = resource.ok_or_else(missing)?;
         let read = self
             .service
-            .call(self.identity(&context)?, |caller| caller.call(resource, "{}"))
+            .call(self.identity(&context)?, Effect::Reads, |caller| caller.call(resource, "{}"))
             .await
             .unwrap_or_else(|busy| Err(busy.into()));
         let text =

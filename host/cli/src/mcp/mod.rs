@@ -5,5 +5,5 @@ mod handler;
 mod origin;
 mod stdio;
 
-pub use handler::{Handler, REQUEST_BYTES, TOO_LARGE};
+pub use handler::{Handler, REQUEST_BYTES, TOO_LARGE, is_write};
 pub use stdio::serve_stdio;

@@ -9,30 +9,54 @@ use axum::extract::{Request, State};
 use axum::http::uri::Authority as HostAndPort;
 use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use memorandum_formats::check_json;
 use memorandum_runtime::{Error, ErrorCode};
 use tokio::sync::Semaphore;
 
+use super::allowances::Allowances;
 use super::auth::Authority;
-use super::problem::Problem;
+use super::connections::holding;
+use super::oauth::{self, Resource};
+use super::problem::{Challenge, Problem};
 use super::rest;
-use crate::mcp::{REQUEST_BYTES, TOO_LARGE};
+use crate::mcp::{self, REQUEST_BYTES, TOO_LARGE};
+use crate::service::{Identity, Rights};
 
 /// Requests that wait or run, over all namespaces.
 const IN_FLIGHT: usize = 1024;
-const BODY_PATIENCE: Duration = Duration::from_secs(30);
+pub const MCP: &str = "/mcp";
 
 pub struct Gate {
     authority: Authority,
-    hosts: Vec<String>,
     in_flight: Semaphore,
+    pub hosts: Vec<String>,
+    pub resource: Option<Resource>,
+    pub allowances: Allowances,
+    /// For a client that has stalled.
+    pub patience: Duration,
 }
 
 impl Gate {
-    pub fn new(authority: Authority, mut hosts: Vec<String>) -> Self {
-        hosts.push("localhost".into());
-        Self { authority, hosts, in_flight: Semaphore::new(IN_FLIGHT) }
+    /// With the limits for a single user.
+    pub fn new(authority: Authority) -> Self {
+        Self {
+            authority,
+            in_flight: Semaphore::new(IN_FLIGHT),
+            hosts: vec!["localhost".into()],
+            resource: None,
+            allowances: Allowances::new(IN_FLIGHT, None),
+            patience: Duration::from_secs(30),
+        }
+    }
+
+    fn challenge(&self, Challenge(error): &Challenge) -> Option<HeaderValue> {
+        let parts = [
+            Some("Bearer realm=\"memorandum\"".into()),
+            error.map(|error| format!("error=\"{error}\"")),
+            self.resource.as_ref().map(Resource::challenge),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ").try_into().ok()
     }
 
     /// DNS rebinding needs a name, so any address will do.
@@ -75,18 +99,23 @@ pub async fn check_origin(
     Ok(response)
 }
 
-/// Identifies the caller, and only then reads the body, within its limit.
-pub async fn admit(
-    State(gate): State<Arc<Gate>>,
-    request: Request,
-    next: Next,
-) -> Result<Response, Problem> {
+pub async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
+    let mut response = identify(&gate, request, next).await.into_response();
+    if let Some(challenge) = response.extensions().get().and_then(|it| gate.challenge(it)) {
+        response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
+    }
+    response
+}
+
+/// A request counts against its user from here on, so a body that stalls costs nobody else.
+async fn identify(gate: &Gate, request: Request, next: Next) -> Result<Response, Problem> {
     let credentials =
         header_text(&request, header::AUTHORIZATION).and_then(|value| value.split_once(' '));
     let bearer = credentials
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         .map(|(_, token)| token.trim());
-    let identity = gate.authority.identify(bearer)?;
+    let identity = gate.authority.identify(bearer).await?;
+    let place = gate.allowances.take(&identity.namespace)?;
     let full = |_| {
         Problem::new(
             StatusCode::SERVICE_UNAVAILABLE,
@@ -94,12 +123,24 @@ pub async fn admit(
             "the server is full; try again in a second",
         )
     };
-    let _place = gate.in_flight.try_acquire().map_err(full)?;
+    let _shared = gate.in_flight.try_acquire().map_err(full)?;
+    Ok(holding(next.run(read(request, identity, gate.patience).await?).await, place))
+}
 
+/// With all of its body, and its caller.
+async fn read(
+    request: Request,
+    identity: Identity,
+    patience: Duration,
+) -> Result<Request, Problem> {
     let (mut parts, body) = request.into_parts();
-    let body = tokio::time::timeout(BODY_PATIENCE, to_bytes(body, REQUEST_BYTES)).await;
+    let body = tokio::time::timeout(patience, to_bytes(body, REQUEST_BYTES)).await;
     let body = body.map_err(|_| {
-        Problem::new(StatusCode::REQUEST_TIMEOUT, "invalid_input", "the body did not arrive")
+        Problem::new(
+            StatusCode::REQUEST_TIMEOUT,
+            "invalid_input",
+            "the body did not arrive within --idle-timeout",
+        )
     })?;
     let body =
         body.map_err(|_| Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", TOO_LARGE))?;
@@ -107,6 +148,10 @@ pub async fn admit(
     if parts.uri.path() != rest::IMPORT {
         check_json(&body).map_err(|reason| Error::new(ErrorCode::TooLarge, reason))?;
     }
+    // A client asks its user for more only when it gets this status, and not for a tool's error.
+    if identity.rights == Rights::ReadScope && parts.uri.path() == MCP && mcp::is_write(&body) {
+        return Err(Problem::insufficient_scope(oauth::WRITE));
+    }
     parts.extensions.insert(identity);
-    Ok(next.run(Request::from_parts(parts, Body::from(body))).await)
+    Ok(Request::from_parts(parts, Body::from(body)))
 }

@@ -24,8 +24,10 @@ pub fn routes() -> Routes {
             let handler = move |State(service): State<Arc<Service>>,
                                 Extension(identity),
                                 body: Bytes| async move {
-                let mut reply =
-                    rest::call(&service, identity, tool, body).await.map_err(in_its_codes)?;
+                let reply = rest::call(&service, identity, tool, body, |it, name, json| {
+                    it.call(name, json)
+                });
+                let mut reply = reply.await.map_err(in_its_codes)?;
                 Ok::<_, Problem>(Json(if is_wrapped { reply } else { reply["output"].take() }))
             };
             routes = routes.route(&path, post(handler));

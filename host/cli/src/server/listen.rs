@@ -8,13 +8,13 @@ use anyhow::{Context, Result, bail};
 use axum::extract::DefaultBodyLimit;
 use axum::http::StatusCode;
 use axum::middleware;
-use futures_util::FutureExt;
+use tokio_util::sync::CancellationToken;
 
 use super::gate::{self, Gate};
 use super::metrics::{self, Metrics};
-use super::page;
 use super::problem::Problem;
 use super::rest::Routes;
+use super::{connections, page};
 use crate::mcp::REQUEST_BYTES;
 use crate::service::{Service, THREADS};
 
@@ -35,7 +35,7 @@ pub fn listen(
     announce: impl FnOnce(SocketAddr),
 ) -> Result<()> {
     app.service.namespaces_due()?;
-    let gate = Arc::new(app.gate);
+    let (patience, gate) = (app.gate.patience, Arc::new(app.gate));
     let router = private
         .route_layer(middleware::from_fn_with_state(gate.clone(), gate::admit))
         .merge(public)
@@ -61,12 +61,14 @@ pub fn listen(
             .with_context(|| format!("cannot listen on {address}"))?;
         let stopped = stop_signal()?;
         announce(listener.local_addr()?);
-        let listener =
-            axum::serve::ListenerExt::tap_io(listener, |stream| _ = stream.set_nodelay(true));
-        let stopped = stopped.shared();
-        let overdue = stopped.clone().then(|()| tokio::time::sleep(SHUTDOWN_PATIENCE));
+        let stopping = CancellationToken::new();
+        let overdue = async {
+            stopped.await;
+            stopping.cancel();
+            tokio::time::sleep(SHUTDOWN_PATIENCE).await;
+        };
         tokio::select! {
-            served = axum::serve(listener, router).with_graceful_shutdown(stopped) => Ok(served?),
+            () = connections::serve(listener, router, patience, stopping.clone()) => Ok(()),
             () = overdue => bail!("stopped with connections still open after {SHUTDOWN_PATIENCE:?}"),
         }
     })

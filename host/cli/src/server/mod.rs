@@ -1,36 +1,46 @@
 //! HTTP: `serve` for many users, and `ui` for one.
 
+mod allowances;
 mod auth;
+mod connections;
 mod gate;
 mod helmdeck;
+mod keys;
 mod listen;
 mod metrics;
+mod oauth;
 mod openapi;
 mod page;
 mod problem;
 mod rest;
 mod token;
+mod verifier;
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use auth::{Authority, Verifier};
+use allowances::Allowances;
+use anyhow::{Context, Result, ensure};
+use auth::Authority;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::routing::get;
 use axum::{Json, Router};
-use listen::{App, listen};
-pub use token::Token;
-
 use gate::Gate;
+use keys::Source;
+use listen::{App, listen};
 use metrics::Metrics;
+use oauth::Resource;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
+pub use token::Token;
+use verifier::Verifier;
 
-use crate::flags::Tools;
+use crate::flags::{Tools, duration};
 use crate::mcp::Handler;
 use crate::service::{Bounds, Identity, Service};
 use crate::settings::Settings;
@@ -45,6 +55,9 @@ pub struct Serve {
     /// The one issuer whose tokens are trusted
     #[arg(long, default_value = auth::ISSUER)]
     issuer: String,
+    /// This server's public URL. With it, users sign in at --issuer, an OAuth or OpenID provider
+    #[arg(long, value_name = "URL", value_parser = Resource::parse, conflicts_with_all = ["jwks", "no_auth"])]
+    resource: Option<Resource>,
     /// An identity provider's public keys, instead of MEMORANDUM_JWT_SECRET
     #[arg(long, value_name = "FILE", requires = "audience")]
     jwks: Option<PathBuf>,
@@ -63,29 +76,73 @@ pub struct Serve {
     /// How much memory the idle sandboxes may bring the pool to
     #[arg(long, default_value_t = 512, value_name = "MIB")]
     max_memory: usize,
-    /// How many calls of one namespace may wait
+    /// How many requests one user may have in flight
     #[arg(long, default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..), value_name = "COUNT")]
     max_queue: u16,
+    /// How many requests one user may make in a minute [default: any]
+    #[arg(long, value_name = "COUNT")]
+    max_rate: Option<NonZeroU32>,
+    /// How much one user may store, with the index [default: any]
+    #[arg(long, value_name = "MIB")]
+    max_stored: Option<NonZeroU64>,
+    /// How long a connection may be idle, or stall in a request or a reply
+    #[arg(long, default_value = "30s", value_parser = duration, value_name = "DURATION")]
+    idle_timeout: u64,
 }
 
 impl Serve {
-    pub fn run(self, settings: &Settings) -> Result<()> {
-        let authority = if self.no_auth {
+    fn authority(&self, settings: &Settings) -> Result<Authority> {
+        if self.no_auth {
             ensure!(
                 self.listen.ip().is_loopback(),
                 "--no-auth is only for a loopback address, such as 127.0.0.1:3000"
             );
-            Authority::Open(Identity::local(settings)?)
-        } else {
-            Authority::Jwt(
-                Verifier::new(self.jwks.as_deref(), &self.issuer, self.audience.as_deref())?,
-                settings.scope()?,
-            )
+            return Ok(Authority::Open(Identity::local(settings)?));
+        }
+        let (issuer, audience) = (&self.issuer, self.audience.as_deref());
+        let verifiers = match (&self.resource, &self.jwks) {
+            (Some(resource), _) => {
+                oauth::secure(issuer).context("--resource needs the provider's URL in --issuer")?;
+                let provider = Source::Provider { issuer: issuer.clone() };
+                let mut all =
+                    vec![Verifier::new(provider, issuer, audience.or(Some(&resource.name)))?];
+                if std::env::var_os(auth::SECRET_VARIABLE).is_some_and(|it| !it.is_empty()) {
+                    all.push(Verifier::new(Source::Secret(auth::secret()?), auth::ISSUER, None)?);
+                }
+                all
+            }
+            (_, Some(file)) => vec![Verifier::new(Source::File(file.clone()), issuer, audience)?],
+            _ => {
+                let needed = "the server needs keys to check tokens with (or --resource, --jwks or --no-auth)";
+                vec![Verifier::new(
+                    Source::Secret(auth::secret().context(needed)?),
+                    issuer,
+                    audience,
+                )?]
+            }
         };
+        Ok(Authority::Jwt(verifiers, settings.scope()?))
+    }
+
+    fn gate(&self, settings: &Settings) -> Result<Gate> {
+        ensure!((1..=86_400).contains(&self.idle_timeout), "--idle-timeout is from 1s to 1d");
+        let mut gate = Gate::new(self.authority(settings)?);
+        gate.hosts.extend(
+            self.allow_host.iter().cloned().chain(self.resource.as_ref().map(Resource::host)),
+        );
+        gate.resource.clone_from(&self.resource);
+        gate.allowances = Allowances::new(self.max_queue.into(), self.max_rate);
+        gate.patience = Duration::from_secs(self.idle_timeout);
+        Ok(gate)
+    }
+
+    pub fn run(self, settings: &Settings) -> Result<()> {
+        let gate = self.gate(settings)?;
         let bounds = Bounds {
             sandboxes: self.max_sandboxes,
             bytes: self.max_memory.saturating_mul(1 << 20),
             queue: self.max_queue.into(),
+            stored_mib: self.max_stored,
         };
         settings.runtime()?;
         let service = Service::for_all(settings, bounds);
@@ -100,13 +157,14 @@ impl Serve {
             config,
         );
 
-        let private = rest::routes().merge(helmdeck::routes()).route_service("/mcp", mcp);
+        let private = rest::routes().merge(helmdeck::routes()).route_service(gate::MCP, mcp);
         let metrics = Arc::new(Metrics::default());
         let public = Router::new()
             .route("/healthz", get(healthz))
             .route("/metrics", get(metrics::render).with_state((metrics.clone(), service.clone())))
-            .route("/openapi.json", get(async || Json(openapi::document())));
-        let app = App { service, gate: Gate::new(authority, self.allow_host), metrics };
+            .route("/openapi.json", get(async || Json(openapi::document())))
+            .merge(self.resource.map(|it| it.routes(&self.issuer)).unwrap_or_default());
+        let app = App { service, gate, metrics };
         listen(self.listen, app, private, public, |address| {
             terminal::note(&format!("memorandum: listening on http://{address}"))
         })
@@ -127,7 +185,7 @@ impl Ui {
         let token = auth::random_token()?;
         let app = App {
             service,
-            gate: Gate::new(Authority::Link(token.clone(), identity), Vec::new()),
+            gate: Gate::new(Authority::Link(token.clone(), identity)),
             metrics: Arc::default(),
         };
         listen(

@@ -41,8 +41,7 @@ pub fn document() -> Value {
                  that was skipped or refused.";
     let mut import =
         operation("import", about, Some((JSON_LINES, lines.clone())), (JSON, Tally::schema()));
-    import["parameters"] =
-        json!([{"name": "dry_run", "in": "query", "schema": {"type": "boolean"}}]);
+    import["parameters"] = json!([{"name": "dry_run", "in": "query", "schema": {"type": "boolean"}}, {"name": "scope", "in": "query", "schema": {"type": "string"}}]);
     paths[IMPORT] = json!({"post": import});
     let export = operation("export", "Every memory, with its history.", None, (JSON_LINES, lines));
     paths["/v1/export"] = json!({"get": export});

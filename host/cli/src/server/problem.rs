@@ -1,23 +1,45 @@
 //! An error as an HTTP response.
 
-use axum::Json;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use memorandum_runtime::{Error, ErrorCode};
 use serde_json::json;
 
 use crate::api::errors;
-use crate::service::Overloaded;
+use crate::service::Refusal;
+
+/// What a response says of its token, for the gate to put into `WWW-Authenticate`.
+#[derive(Clone)]
+pub struct Challenge(pub Option<&'static str>);
 
 pub struct Problem {
     pub status: StatusCode,
     pub code: &'static str,
     pub message: String,
+    /// In seconds, if waiting helps.
+    pub retry_after: Option<u64>,
 }
 
 impl Problem {
     pub fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into() }
+        let passes =
+            [StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE].contains(&status);
+        Self { status, code, message: message.into(), retry_after: passes.then_some(1) }
+    }
+
+    pub fn too_many(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::TOO_MANY_REQUESTS, "unavailable", message)
+    }
+
+    pub fn invalid_token(reason: &str) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, "invalid_token", reason)
+    }
+
+    pub fn insufficient_scope(needed: &str) -> Self {
+        let message =
+            format!("this needs a token with the scope {needed}; sign in again, and allow that");
+        Self::new(StatusCode::FORBIDDEN, "insufficient_scope", message)
     }
 }
 
@@ -36,28 +58,27 @@ impl From<Error> for Problem {
     }
 }
 
-impl From<Overloaded> for Problem {
-    fn from(overloaded: Overloaded) -> Self {
-        Self { status: StatusCode::TOO_MANY_REQUESTS, ..Error::from(overloaded).into() }
+impl From<Refusal> for Problem {
+    fn from(refusal: Refusal) -> Self {
+        let message = Error::from(refusal).message;
+        match refusal {
+            Refusal::Overloaded => Self::too_many(message),
+            Refusal::Full { .. } => {
+                Self::new(StatusCode::INSUFFICIENT_STORAGE, "quota_exceeded", message)
+            }
+        }
     }
 }
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let mut response =
-            (self.status, Json(json!({"error": self.code, "message": self.message})))
-                .into_response();
-        let (name, value) = match (self.status, self.code) {
-            (_, "missing_bearer") => (header::WWW_AUTHENTICATE, "Bearer realm=\"memorandum\""),
-            (_, "invalid_token") => {
-                (header::WWW_AUTHENTICATE, "Bearer realm=\"memorandum\", error=\"invalid_token\"")
-            }
-            (StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE, _) => {
-                (header::RETRY_AFTER, "1")
-            }
-            _ => return response,
+        let challenge = match self.code {
+            "missing_bearer" => Some(Challenge(None)),
+            "invalid_token" | "insufficient_scope" => Some(Challenge(Some(self.code))),
+            _ => None,
         };
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
-        response
+        let retry_after = self.retry_after.map(|seconds| [(header::RETRY_AFTER, seconds)]);
+        let body = Json(json!({"error": self.code, "message": self.message}));
+        (self.status, retry_after, challenge.map(Extension), body).into_response()
     }
 }

@@ -15,10 +15,11 @@ use futures_util::{FutureExt, StreamExt, stream};
 use memorandum_runtime::{Error, ErrorCode, ExportReply, ExportRequest};
 use serde_json::Value;
 
+use super::oauth;
 use super::problem::Problem;
 use crate::api::{Caller, Effect, Operation, ToolSet, errors};
 use crate::import::{Batch, Occurrences, Origin, Tally};
-use crate::service::{Identity, Overloaded, Service};
+use crate::service::{Identity, Rights, Service};
 
 pub type Routes = axum::Router<Arc<Service>>;
 
@@ -30,7 +31,10 @@ pub fn routes() -> Routes {
         let handler = move |State(service): State<Arc<Service>>,
                             Extension(identity),
                             body: Bytes| async move {
-            call(&service, identity, operation, body).await.map(Json)
+            let reply = call(&service, identity, operation, body, |it, name, json| {
+                it.call_for_text(name, json)
+            });
+            reply.await.map(|json| ([(header::CONTENT_TYPE, "application/json")], json))
         };
         routes.route(&format!("/v1/{}", operation.name), post(handler))
     });
@@ -53,27 +57,32 @@ async fn refuse_query(request: Request, next: Next) -> Result<Response, Problem>
 #[serde(deny_unknown_fields)]
 struct ImportOptions {
     dry_run: Option<bool>,
+    /// For the lines that name none, if the caller has no scope of its own.
+    scope: Option<String>,
 }
 
 fn permit(identity: &Identity, effect: Effect) -> Result<(), Problem> {
-    identity
-        .permit(effect)
-        .map_err(|reason| Problem::new(StatusCode::FORBIDDEN, "forbidden", reason))
+    identity.permit(effect).map_err(|reason| match identity.rights {
+        Rights::ReadScope => Problem::insufficient_scope(oauth::WRITE),
+        _ => Problem::new(StatusCode::FORBIDDEN, "forbidden", reason),
+    })
 }
 
-pub async fn call(
+/// `how` is one of the caller's methods.
+pub async fn call<T: Send + 'static>(
     service: &Arc<Service>,
     identity: Identity,
     operation: &'static Operation,
     body: Bytes,
-) -> Result<Value, Problem> {
+    how: fn(&mut Caller, &Operation, &str) -> Result<T, Error>,
+) -> Result<T, Problem> {
     permit(&identity, operation.effect)?;
     let call = move |caller: &mut Caller| {
         let arguments = str::from_utf8(body.trim_ascii())
             .map_err(|_| Error::new(ErrorCode::InvalidInput, "the body must be JSON in UTF-8"))?;
-        caller.call(operation, if arguments.is_empty() { "{}" } else { arguments })
+        how(caller, operation, if arguments.is_empty() { "{}" } else { arguments })
     };
-    Ok(service.call(identity, call).await??)
+    Ok(service.call(identity, operation.effect_on_size(), call).await??)
 }
 
 /// Each batch takes its turn in the queue, so the user's other calls are served meanwhile.
@@ -85,16 +94,24 @@ async fn import(
 ) -> Result<Json<Value>, Problem> {
     permit(&identity, Effect::Adds)?;
     let options = options.map_err(|_| {
-        Error::new(ErrorCode::InvalidInput, "the query string takes only dry_run=true or false")
+        Error::new(
+            ErrorCode::InvalidInput,
+            "the query string takes only dry_run=true or false, and scope",
+        )
     })?;
     let text = str::from_utf8(&body)
         .map_err(|_| Error::new(ErrorCode::InvalidInput, "the body must be JSON Lines in UTF-8"))?;
+    if options.scope.is_some() && identity.scope.name.is_some() {
+        let message = "`scope` is only for a caller that has none";
+        return Err(Error::new(ErrorCode::InvalidInput, message).into());
+    }
+    let within = options.scope.clone().or_else(|| identity.scope.name_for_import());
+    let effect = if options.dry_run == Some(true) { Effect::Reads } else { Effect::Adds };
     let mut lines = (1..).zip(text.lines()).peekable();
     let (mut tally, mut occurrences) = (Tally::default(), Occurrences::default());
     while lines.peek().is_some() {
         let mut batch = Batch::default();
-        (batch.request.within, batch.request.dry_run) =
-            (identity.scope.name_for_import(), options.dry_run);
+        (batch.request.within, batch.request.dry_run) = (within.clone(), options.dry_run);
         while let Some((number, line)) =
             lines.next_if(|(_, line)| batch.has_room_for(line, Batch::EMBEDDED))
         {
@@ -108,11 +125,11 @@ async fn import(
             caller.gather();
             caller.sandbox()?.import_lines(&request)
         };
-        let reports = match service.call(identity.clone(), import).await {
+        let reports = match service.call(identity.clone(), effect, import).await {
             Ok(reports) => reports.map_err(|error| tally.interrupted_by(error))?,
-            Err(busy) => {
-                let message = tally.interrupted_by(Overloaded.into()).message;
-                return Err(Problem { message, ..busy.into() });
+            Err(refusal) => {
+                let message = tally.interrupted_by(refusal.into()).message;
+                return Err(Problem { message, ..refusal.into() });
             }
         };
         batch.count(reports, &mut tally);
@@ -134,7 +151,7 @@ async fn export(
                 caller.gather();
                 caller.sandbox()?.export_lines(&request)
             };
-            service.call(identity, export).await?
+            service.call(identity, Effect::Reads, export).await?
         }
     };
     let text =

@@ -1,23 +1,26 @@
 //! What the long-running commands share: sandboxes, queues and background maintenance.
 
+mod identity;
 mod maintenance;
 mod pool;
+mod quota;
 mod startup;
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+pub use identity::{Identity, Rights};
 use maintenance::{Maintained, Maintenance};
 use memorandum_runtime::{Error, ErrorCode, Store};
 pub use pool::Bounds;
 use pool::{Pool, Tenant};
+use quota::Usage;
 use serde_json::Value;
 use startup::Startup;
 use tokio::sync::Semaphore;
 
 use crate::api::{Caller, Effect};
-use crate::project::Scope;
 use crate::queue::{Claim, take_turn};
 use crate::settings::Settings;
 use crate::sync;
@@ -33,41 +36,33 @@ pub const THREADS: usize = RUNNING + 4;
 const CALLS_A_LOOK: u64 = 64;
 
 /// The one user of `mcp` or `ui` has nobody else to be fair to.
-const SINGLE_USER: Bounds = Bounds { sandboxes: 1, bytes: usize::MAX, queue: 10_000 };
+const SINGLE_USER: Bounds =
+    Bounds { sandboxes: 1, bytes: usize::MAX, queue: 10_000, stored_mib: None };
 
-#[derive(Clone)]
-pub struct Identity {
-    pub namespace: String,
-    pub scope: Scope,
-    pub read_only: bool,
-    pub is_tenant: bool,
+/// Why a call was not run.
+#[derive(Clone, Copy)]
+pub enum Refusal {
+    /// The namespace has too many calls waiting.
+    Overloaded,
+    Full {
+        mib: u64,
+    },
 }
 
-impl Identity {
-    /// Of whoever runs the command.
-    pub fn local(settings: &Settings) -> anyhow::Result<Self> {
-        let (namespace, scope) = (settings.namespace.clone(), settings.scope()?);
-        Ok(Self { namespace, scope, read_only: false, is_tenant: false })
-    }
-
-    pub fn permit(&self, effect: Effect) -> Result<(), &'static str> {
-        if self.read_only && effect != Effect::Reads {
-            Err("this token is read-only")
-        } else {
-            Ok(())
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Overloaded => Self::new(
+                ErrorCode::Unavailable,
+                "too many of your calls are waiting; try again in a second",
+            ),
+            Refusal::Full { mib } => Self::new(
+                ErrorCode::TooLarge,
+                format!(
+                    "your memories fill {mib} MiB, which is this server's --max-stored; forget some, or ask its operator for more"
+                ),
+            ),
         }
-    }
-}
-
-/// The namespace has too many calls waiting.
-pub struct Overloaded;
-
-impl From<Overloaded> for Error {
-    fn from(_: Overloaded) -> Self {
-        Self::new(
-            ErrorCode::Unavailable,
-            "too many of your calls are waiting; try again in a second",
-        )
     }
 }
 
@@ -142,14 +137,16 @@ impl Service {
     pub async fn call<T: Send + 'static>(
         self: &Arc<Self>,
         identity: Identity,
+        effect: Effect,
         work: impl FnOnce(&mut Caller) -> Result<T, Error> + Send + 'static,
-    ) -> Result<Result<T, Error>, Overloaded> {
-        let slot = self.pool.join(&identity.namespace).ok_or(Overloaded)?;
+    ) -> Result<Result<T, Error>, Refusal> {
+        let slot = self.pool.join(&identity.namespace).ok_or(Refusal::Overloaded)?;
         let mut tenant = slot.tenant.clone().lock_owned().await;
         let (permit, service) = (self.running.clone().acquire_owned().await, self.clone());
         let task = tokio::task::spawn_blocking(move || {
             service.serving.fetch_add(1, SeqCst);
-            let reply = service.serve(&mut tenant, &identity, work);
+            let room = service.check_room(&mut tenant.usage, &identity.namespace, effect);
+            let reply = room.map(|()| service.serve(&mut tenant, &identity, work));
             service.serving.fetch_sub(1, SeqCst);
             service.release_if_idle();
             slot.measure(&tenant);
@@ -158,7 +155,27 @@ impl Service {
             drop(permit);
             reply
         });
-        Ok(task.await.unwrap_or_else(|panic| Err(Error::new(ErrorCode::Internal, panic))))
+        task.await.unwrap_or_else(|panic| Ok(Err(Error::new(ErrorCode::Internal, panic))))
+    }
+
+    /// If the store cannot say, the call itself finds out why.
+    fn check_room(
+        &self,
+        usage: &mut Usage,
+        namespace: &str,
+        effect: Effect,
+    ) -> Result<(), Refusal> {
+        match (effect, self.pool.bounds.stored_mib.map(u64::from)) {
+            (Effect::Erases, _) => *usage = Usage::default(),
+            (Effect::Adds, Some(mib)) => {
+                let bytes = self.store().and_then(|store| usage.bytes(&store, namespace));
+                if bytes.is_ok_and(|bytes| bytes >> 20 >= mib) {
+                    return Err(Refusal::Full { mib });
+                }
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     fn serve<T>(

@@ -1,11 +1,14 @@
 //! A sandbox for each namespace in use, with a queue before it. The least recently used idle ones are dropped.
 
 use std::collections::HashMap;
+use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use memorandum_runtime::Sandbox;
+
+use super::quota::Usage;
 
 /// What an instance costs before its memory grows: the snapshot's pages that it writes to.
 const BASE_BYTES: usize = 2 << 20;
@@ -16,6 +19,8 @@ pub struct Bounds {
     pub bytes: usize,
     /// Calls that may wait for one namespace.
     pub queue: usize,
+    /// What one namespace may store.
+    pub stored_mib: Option<NonZeroU64>,
 }
 
 #[derive(Default)]
@@ -24,6 +29,7 @@ pub struct Tenant {
     /// Of the runtime that the sandbox is from.
     pub generation: u64,
     pub calls: u64,
+    pub usage: Usage,
 }
 
 #[derive(Default)]
@@ -43,7 +49,7 @@ impl Slot {
 }
 
 pub struct Pool {
-    bounds: Bounds,
+    pub bounds: Bounds,
     /// Every other reference to a slot is a call that waits or runs.
     slots: Mutex<HashMap<String, (Arc<Slot>, Instant)>>,
 }

@@ -30,6 +30,8 @@ pub trait Backend: Send + Sync {
     /// Without a password.
     fn location(&self) -> String;
     fn bytes(&self) -> Answer<u64>;
+    /// Of its keys and values. The work grows with the namespace.
+    fn bytes_of(&self, namespace: &str) -> Answer<u64>;
 
     /// The rest are for a back end that looks after a file of its own. A database server does that itself.
     fn release(&self) {}

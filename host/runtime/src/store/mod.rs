@@ -1,6 +1,7 @@
 //! A database of namespaces, encrypted with a key or not.
 
 mod backend;
+mod folder;
 mod key;
 mod postgres;
 mod sqlite;
@@ -11,6 +12,7 @@ use std::time::SystemTime;
 
 use backend::{Backend, Wait};
 pub use key::EncryptionKey;
+pub use postgres::DatabaseUrl;
 
 use crate::records::{Error, ErrorCode};
 use crate::storage::{Change, Failure, Page, Storage, Values};
@@ -35,7 +37,25 @@ impl Store {
         Ok(Self { backend: Arc::new(backend.map_err(unavailable)?), key })
     }
 
-    /// Connects to a `postgres://` URL, and creates the tables if they are missing.
+    /// Opens a folder as the other hosts keep it, or creates it for its owner alone. It holds the
+    /// namespace `default` and no other. It cannot be encrypted, so a key is refused.
+    pub fn folder(path: impl AsRef<Path>, key: Option<EncryptionKey>) -> Result<Self, Error> {
+        if key.is_some() {
+            return Err(Error::new(ErrorCode::InvalidInput, folder::NO_KEY));
+        }
+        Ok(Self {
+            backend: Arc::new(folder::Folder::open(path.as_ref()).map_err(unavailable)?),
+            key,
+        })
+    }
+
+    /// Whether any host has stored something in that folder.
+    pub fn is_in_folder(path: impl AsRef<Path>) -> bool {
+        folder::Folder::holds_store(path.as_ref())
+    }
+
+    /// Connects to a `postgres://` URL, and creates the tables if they are missing. What the URL
+    /// leaves out comes from libpq's variables and files.
     pub fn postgres(url: &str, key: Option<EncryptionKey>) -> Result<Self, Error> {
         let backend = postgres::Postgres::open(url, EncryptionKey::fingerprint(key.as_ref()));
         Ok(Self { backend: Arc::new(backend.map_err(unavailable)?), key })
@@ -120,6 +140,11 @@ impl Store {
     /// Of all its namespaces.
     pub fn bytes(&self) -> Result<u64, Error> {
         self.backend.bytes().map_err(unavailable)
+    }
+
+    /// Of one namespace's keys and values. It looks at each of them.
+    pub fn bytes_of(&self, namespace: &str) -> Result<u64, Error> {
+        self.backend.bytes_of(namespace).map_err(unavailable)
     }
 
     /// A value that does not decrypt becomes an empty one, which the component treats as damaged.

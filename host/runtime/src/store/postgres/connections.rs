@@ -5,11 +5,12 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use r2d2::ManageConnection;
-use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::runtime::Runtime;
 use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::tls;
+use super::url::DatabaseUrl;
 use crate::store::backend::Attempt;
 
 /// For a connection to open, or to show that it is alive.
@@ -65,28 +66,21 @@ fn silence(patience: Duration) -> io::Error {
 }
 
 pub struct Connector {
-    pub config: Config,
+    config: Config,
     tls: MakeRustlsConnect,
     /// When a connection last took all our patience to show that it is alive.
     silent_at: Mutex<Option<Instant>>,
 }
 
 impl Connector {
-    pub fn new(url: &str) -> Attempt<Self> {
-        // The driver knows no `verify-` modes, and whenever TLS is used here, it is verified in full.
-        let url = url
-            .replace("sslmode=verify-full", "sslmode=require")
-            .replace("sslmode=verify-ca", "sslmode=require");
-        let mut config: Config = url.parse()?;
+    pub fn new(url: &DatabaseUrl) -> Attempt<Self> {
+        let (mut config, (mode, tls)) = (url.config()?, tls::settings(url)?);
+        let patience = config.get_connect_timeout().copied().unwrap_or(PATIENCE);
         config
-            .connect_timeout(PATIENCE)
+            .ssl_mode(mode)
+            .connect_timeout(patience)
             .keepalives_idle(Duration::from_secs(30))
             .tcp_user_timeout(Duration::from_secs(30));
-        let tls = rustls::ClientConfig::builder_with_provider(crate::tls::provider());
-        let tls = tls
-            .with_safe_default_protocol_versions()?
-            .with_platform_verifier()?
-            .with_no_client_auth();
         Ok(Self { config, tls: MakeRustlsConnect::new(tls), silent_at: Mutex::default() })
     }
 }
@@ -103,7 +97,8 @@ impl ManageConnection for Connector {
     fn connect(&self) -> io::Result<Connection> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         // Each host that the URL names has its own time to take the connection.
-        let patience = PATIENCE * (self.config.get_hosts().len() as u32 + 1);
+        let each = self.config.get_connect_timeout().unwrap_or(&PATIENCE);
+        let patience = each.saturating_mul(self.config.get_hosts().len() as u32) + PATIENCE;
         let connected = within(&runtime, patience, self.config.connect(self.tls.clone()))?;
         let (client, connection) = connected.map_err(|error| io::Error::other(describe(&error)))?;
         runtime.spawn(connection);

@@ -1,14 +1,20 @@
 //! A PostgreSQL database that any number of servers share.
+//!
+//! Nothing outlives a transaction: no setting, lock or prepared statement. So a pooler such as
+//! PgBouncer can give each transaction another connection.
 
 mod connections;
+mod password_file;
+mod tls;
+mod url;
 
 use std::time::Duration;
 
 use connections::{Connector, PATIENCE, describe};
 use r2d2::{ManageConnection, Pool};
-use tokio_postgres::config::Host;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, IsolationLevel, Row, Transaction};
+pub use url::DatabaseUrl;
 
 use super::backend::{
     Answer, Attempt, Backend, NEWER_RELEASE, Rewrite, Wait, key_range, wrong_key,
@@ -47,8 +53,8 @@ impl Postgres {
     pub fn open(url: &str, fingerprint: String) -> Answer<Self> {
         let store = Self::connect(url, fingerprint).map_err(|error| {
             let cause = describe(&*error);
-            let advice = if cause.contains("certificate") || cause.contains("sslrootcert") {
-                "; name the authority's certificate in SSL_CERT_FILE, or use sslmode=disable"
+            let advice = if cause.contains("peer certificate") {
+                "; name the authority's certificate with sslrootcert or PGSSLROOTCERT, or use sslmode=prefer"
             } else {
                 ""
             };
@@ -59,19 +65,11 @@ impl Postgres {
     }
 
     fn connect(url: &str, fingerprint: String) -> Attempt<Self> {
-        let connector = Connector::new(url)?;
+        let url: DatabaseUrl = url.parse()?;
+        let (connector, location) = (Connector::new(&url)?, url.location());
         connector
             .connect()?
             .run(DEADLINE, async |client| create_tables(client, &fingerprint).await)?;
-
-        let config = &connector.config;
-        let host = match config.get_hosts().first() {
-            Some(Host::Tcp(name)) => name.as_str(),
-            _ => "",
-        };
-        let port = config.get_ports().first().unwrap_or(&5432);
-        let location =
-            format!("postgres://{host}:{port}/{}", config.get_dbname().unwrap_or_default());
         let pool =
             Pool::builder().max_size(CONNECTIONS).min_idle(Some(0)).connection_timeout(PATIENCE);
         Ok(Self { pool: pool.build_unchecked(connector), fingerprint, location })
@@ -92,7 +90,7 @@ impl Postgres {
                     transaction.batch_execute(prelude).await?;
                 }
                 let query = format!("SELECT {STANDING} FROM memorandum_settings");
-                let row = transaction.query_one(&query, &[&namespace]).await?;
+                let row = transaction.query_typed_one(&query, &[(&namespace, Type::TEXT)]).await?;
                 work(&transaction, self.revision(&row)?).await
             };
             // An idle connection is not driven, so a rollback that was only queued would keep its locks.
@@ -166,7 +164,7 @@ enum Lock {
 
 async fn create_tables(client: &mut Client, fingerprint: &str) -> Attempt<()> {
     let is_missing = "SELECT to_regclass('memorandum_settings') IS NULL";
-    if !client.query_one(is_missing, &[]).await?.try_get::<_, bool>(0)? {
+    if !client.query_typed_one(is_missing, &[]).await?.try_get::<_, bool>(0)? {
         return Ok(());
     }
     let transaction = client.transaction().await?;
@@ -307,6 +305,15 @@ impl Backend for Postgres {
 
     fn location(&self) -> String {
         self.location.clone()
+    }
+
+    fn bytes_of(&self, namespace: &str) -> Answer<u64> {
+        let query = "SELECT coalesce(sum(octet_length(key) + octet_length(value)), 0)::bigint
+                     FROM memorandum_entries WHERE namespace = $1";
+        self.read(namespace, async |transaction, _| {
+            let row = transaction.query_one(query, &[&namespace]).await?;
+            Ok(row.try_get::<_, i64>(0)?.unsigned_abs())
+        })
     }
 
     fn bytes(&self) -> Answer<u64> {

@@ -343,6 +343,16 @@ impl Backend for Sqlite {
         Ok(Some(Arc::new(salvage.map_err(|error| format!("{}: {error}", self.location()))?)))
     }
 
+    fn bytes_of(&self, namespace: &str) -> Answer<u64> {
+        let query =
+            "SELECT coalesce(sum(length(key) + length(value)), 0) FROM entries WHERE namespace = ?";
+        self.read(namespace, |transaction, _| {
+            Ok(transaction
+                .query_row(query, [namespace], |row| row.get::<_, i64>(0))?
+                .unsigned_abs())
+        })
+    }
+
     fn bytes(&self) -> Answer<u64> {
         let query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
         self.read("", |transaction, _| {

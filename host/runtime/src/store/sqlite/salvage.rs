@@ -100,6 +100,10 @@ impl Backend for Salvage {
         self.location.clone()
     }
 
+    fn bytes_of(&self, _: &str) -> Answer<u64> {
+        Err(READ_ONLY.into())
+    }
+
     fn bytes(&self) -> Answer<u64> {
         std::fs::metadata(&self.location).map(|file| file.len()).map_err(|error| error.to_string())
     }

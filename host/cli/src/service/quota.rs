@@ -1,0 +1,25 @@
+//! How much a namespace has stored, as near as it pays to know.
+
+use std::time::Instant;
+
+use memorandum_runtime::{Error, Store};
+
+/// Measuring looks at every value. A measure serves for this many times as long as it took, so that
+/// measuring is never more than a small share of a user's time, however much is stored.
+const LASTS: u32 = 20;
+
+/// The last measure, and until when it serves.
+#[derive(Default)]
+pub struct Usage(Option<(u64, Instant)>);
+
+impl Usage {
+    pub fn bytes(&mut self, store: &Store, namespace: &str) -> Result<u64, Error> {
+        let start = Instant::now();
+        if let Some((bytes, _)) = self.0.filter(|&(_, until)| start < until) {
+            return Ok(bytes);
+        }
+        let bytes = store.bytes_of(namespace)?;
+        self.0 = Some((bytes, start + LASTS * start.elapsed()));
+        Ok(bytes)
+    }
+}
