@@ -127,7 +127,11 @@ impl Kind {
             }
             (Self::List(item), _) => Some(json!([item.coerce(json)?])),
             (Self::Object, b'{') => {
-                let parsed = (source.len() <= OBJECT_BYTES).then(|| source.parse::<Value>().ok());
+                // Writing it again makes it compact, but would round a number past 64 bits.
+                let is_exact =
+                    || source.split(|c: char| !c.is_ascii_digit()).all(|it| it.len() < 19);
+                let parsed = (source.len() <= OBJECT_BYTES && is_exact())
+                    .then(|| source.parse::<Value>().ok());
                 Some(parsed.flatten().map_or(source.into(), |object| object.to_string().into()))
             }
             (Self::Text, _) => Some(number()?.to_string().into()),

@@ -83,7 +83,7 @@ record!(engine::GetReply => memories::GetReply: memory; lists replaced replaced_
 cases!(memories::Kind => engine::Listed: All Corrections);
 record!(memories::RecentRequest => engine::RecentRequest: limit since category tags thread
     only_scope containing as_of cursor; optional kind current_only oldest_first;
-    set pinned = false, all_scopes = false);
+    set pinned = false, all_scopes = false, status = None);
 record!(engine::RecentReply => memories::RecentReply: cursor; lists results);
 
 record!(memories::ForgetRequest => engine::ForgetRequest: ids key top_k; optional exact dry_run);

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use crate::fault::Result;
 use crate::index::{Card, Flag, Item, Span, Term, Way};
 use crate::memory::Status;
+use crate::record::View;
 use crate::transaction::Transaction;
 
 pub fn turns(card: &Card) -> Span {
@@ -23,8 +24,6 @@ pub fn beside(tx: &Transaction, card: &Card, way: Way, count: usize) -> Result<V
     first_of(tx, turns(card).beyond((0, card.seq), way), way, count)
 }
 
-pub fn may_be_quoted(tx: &Transaction, card: &Card) -> bool {
-    card.is(Flag::Turn)
-        && !card.is(Flag::Sensitive)
-        && card.life.status(tx.view()) == Status::Current
+pub fn may_be_quoted(view: View, card: &Card) -> bool {
+    card.is(Flag::Turn) && !card.is(Flag::Sensitive) && card.life.status(view) == Status::Current
 }

@@ -17,7 +17,7 @@ pub fn start() {
     started.inspect_err(|error| tracing::warn!("queued work has to wait: {error}")).ok();
 }
 
-/// For that process: it gives way to every other program.
+/// For that process, or on Linux for a thread: it gives way to all other work.
 pub fn give_way() {
     #[cfg(unix)]
     rustix::process::nice(19).ok();

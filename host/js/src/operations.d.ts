@@ -543,6 +543,10 @@ export interface RecentArguments {
   only_scope?: string;
   oldest_first?: boolean;
   current_only?: boolean;
+  /**
+   * Only those that have this status
+   */
+  status?: "current" | "superseded" | "expired" | "not_yet_valid";
   pinned?: boolean;
   /**
    * Other projects too
@@ -952,6 +956,10 @@ export interface SyncMergeArguments {
    * What `sync_bookmark` is to give from now on, such as the cursor of the other side
    */
   bookmark?: string;
+  /**
+   * Take only what was erased, and keep no bookmark. A server allows this when its user's space is full
+   */
+  only_erase?: boolean;
   /**
    * Count, and write nothing
    */

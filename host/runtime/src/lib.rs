@@ -24,6 +24,8 @@ mod tls;
 mod work;
 
 pub use limits::Limits;
+#[doc(hidden)]
+pub use memorandum_products::start_helpers;
 pub use records::*;
 pub use runtime::Runtime;
 pub use sandbox::Sandbox;

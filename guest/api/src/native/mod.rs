@@ -60,7 +60,7 @@ pub fn operations() -> Vec<Operation> {
             "List memories, newest first: to catch up, or to find everything about someone with `containing` \
              before forgetting it. Pass a reply's `cursor` for more. To search, use memory_recall.",
         )
-        .unlisted(&["as_of", "only_scope", "oldest_first", "current_only", "all_scopes"])
+        .unlisted(&["as_of", "only_scope", "oldest_first", "current_only", "status", "all_scopes"])
         .taking_blank(&["only_scope"]),
         Operation::new(
             "forget",

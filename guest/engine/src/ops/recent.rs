@@ -9,7 +9,7 @@ use crate::fault::{Fault, Result};
 use crate::fields::fields;
 use crate::index::{Span, Way};
 use crate::instant::Zone;
-use crate::memory::{Kind, Memory};
+use crate::memory::{Kind, Memory, Status};
 use crate::reach::Reach;
 use crate::record::{Record, View};
 use crate::request::{Caller, Request};
@@ -55,6 +55,8 @@ pub struct RecentRequest {
     pub oldest_first: bool,
     #[serde(default)]
     pub current_only: bool,
+    /// Only those that have this status
+    pub status: Option<Status>,
     #[serde(default)]
     pub pinned: bool,
     /// Other projects too
@@ -92,7 +94,8 @@ fn recent(tx: &mut Transaction, request: &RecentRequest, caller: &Caller) -> Res
             Listed::Conversations => Some(Kind::Conversations),
             Listed::All | Listed::Corrections => None,
         });
-    (filter.current_only, filter.pinned_only) = (request.current_only, request.pinned);
+    (filter.current_only, filter.pinned_only) =
+        (request.current_only || request.status == Some(Status::Current), request.pinned);
     let since = dates::moment("since", &request.since, view)?;
     let after = cursor::read(&request.cursor)?;
     let folded = request
@@ -114,7 +117,8 @@ fn recent(tx: &mut Transaction, request: &RecentRequest, caller: &Caller) -> Res
     let mut timeline = Timeline::recorded(&filter, bound, way, limit + 1)?;
     let (mut found, mut batch) = (Vec::new(), limit + 1);
     while found.len() <= limit
-        && let cards @ [_, ..] = &timeline.take(batch, |_, _| true)?[..]
+        && let cards @ [_, ..] =
+            &timeline.take(batch, |_, status| request.status.is_none_or(|it| it == status))?[..]
     {
         let records = tx.records(cards.iter().map(|card| card.seq))?;
         found.extend(records.into_iter().filter(|record| contains(record, &words)));

@@ -25,11 +25,13 @@ pub fn last_conversation(
     let home = filter.reach.scopes().map_or(Term::RECORDED, |[own, _]| Term::in_scope(own));
     let spans = [Span::of(home.of_kind(Kind::Conversations))];
     let newest = Timeline::along(filter, &spans, Way::Down, 1).take(LOOKED_AT, |_, _| true)?;
-    let is_other = |card: &Rc<Card>| card.thread != present && may_be_quoted(tx, card);
+    let is_other = |card: &Rc<Card>| card.thread != present && may_be_quoted(tx.view(), card);
     let Some(end) = newest.into_iter().find(is_other) else { return Ok(Vec::new()) };
 
     let mut opening = first_of(tx, turns(&end), Way::Up, LOOKED_AT)?;
-    opening.retain(|card| card.is(Flag::ByUser) && card.seq != end.seq && may_be_quoted(tx, card));
+    opening.retain(|card| {
+        card.is(Flag::ByUser) && card.seq != end.seq && may_be_quoted(tx.view(), card)
+    });
     let opening = tx.records(opening.iter().map(|card| card.seq))?;
     let asked = opening.iter().find(|turn| !text::says_nothing(&turn.text)).or(opening.first());
     Ok(asked.cloned().into_iter().chain(tx.record(end.seq)?).collect())

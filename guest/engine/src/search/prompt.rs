@@ -60,7 +60,9 @@ pub fn needed(
     // No quotation takes the place of a stated fact.
     if let Some(quote) = quote.filter(|quote| chosen.is_empty() || quote.outdoes_facts) {
         let room = if chosen.is_empty() { FEW } else { 1 };
-        chosen.extend(quote.turns.into_iter().take(room));
+        let update = quote.update.as_ref().map(Place::seq);
+        let turns = quote.turns.into_iter().take(room).filter(|it| Some(it.seq()) != update);
+        chosen.extend(quote.update.into_iter().chain(turns));
         rankings.push(quote.ranking);
     }
     Ok((chosen, rankings))

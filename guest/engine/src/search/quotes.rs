@@ -10,6 +10,7 @@ use super::pool::{Order, Search};
 use super::query::Query;
 use super::rank::{Ranking, rank};
 use super::strength::Scale;
+use super::updates;
 use crate::conversations::{self, may_be_quoted};
 use crate::fault::Result;
 use crate::index::{Card, Flag, Place, Term, Way};
@@ -62,6 +63,8 @@ impl Group {
 }
 
 pub struct Quote {
+    /// What may be a later word on the first of the turns.
+    pub update: Option<Place>,
     pub turns: Vec<Place>,
     /// It is so much stronger than the facts that it is worth its room beside them.
     pub outdoes_facts: bool,
@@ -87,7 +90,8 @@ pub fn answering(
     let filter = filter.only(Some(Kind::Conversations));
     let ranking = rank(tx, &Search::new(ask.text, &filter, WEIGHED, Order::Relevance))?;
     let scale = Scale::new(ask, &ranking.query);
-    let is_open = |card: &Card| may_be_quoted(tx, card) && !present.has(card);
+    let view = tx.view();
+    let is_open = |card: &Card| may_be_quoted(view, card) && !present.has(card);
     let hits = ranking.hits.iter().filter(|hit| is_open(&hit.place.card) && scale.share(hit) > 0.0);
     let mut weighed: Vec<_> = hits.map(|hit| (scale.strength(hit), &hit.place.card)).collect();
     weighed.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.position().cmp(&a.1.position())));
@@ -105,7 +109,7 @@ pub fn answering(
             if asked.admits(own, floor) && asked.turns.len() < FEW {
                 let later = conversations::beside(tx, card, Way::Up, REPLIES)?.into_iter();
                 let reply = later.take_while(|it| !it.is(Flag::ByUser)).last();
-                asked.turns.extend(reply.filter(|it| may_be_quoted(tx, it) && !present.has(it)));
+                asked.turns.extend(reply.filter(|it| is_open(it)));
             }
         } else if stated.admits(own, floor) {
             stated.turns.push(card.clone());
@@ -122,7 +126,14 @@ pub fn answering(
     turns.dedup_by_key(|card| card.seq);
     turns.truncate(FEW);
     let (turns, outdoes_facts) = (tx.index.places(turns)?, strength >= fact + MARGIN_BESIDE_FACTS);
-    Ok((!turns.is_empty()).then_some(Quote { turns, outdoes_facts, ranking }))
+    let Some(first) = turns.first() else { return Ok(None) };
+    // A reply that only repeats what was said is no news.
+    let is_news = |card: &Card| {
+        let is_echo = card.thread == first.card.thread && !card.is(Flag::ByUser);
+        is_open(card) && !is_echo && !card.is(Flag::EndsAsking)
+    };
+    let update = updates::of(tx, first, &filter, &is_news)?;
+    Ok(Some(Quote { update, turns, outdoes_facts, ranking }))
 }
 
 /// People often leave the question mark out.

@@ -101,6 +101,17 @@ fn a_question_that_was_asked_before_does_not_hide_what_was_stated() {
 }
 
 #[test]
+fn a_later_word_on_a_quotation_comes_before_it_but_a_reply_that_repeats_it_does_not() {
+    let (_, mut client) = start();
+    let (old, new) = ("ferry leaves texel north pier", "texel north pier closed now");
+    converse(&mut client, "", "plan", 1, &[old, "texel north pier, noted"]);
+    let prompt = json!({"prompt": "when does the ferry leave?"});
+    assert_eq!(given(&mut client, prompt.clone()), [old]);
+    converse(&mut client, "", "change", 2, &[new, "thanks"]);
+    assert_eq!(given(&mut client, prompt), [new, old]);
+}
+
+#[test]
 fn a_conversation_is_quoted_to_itself_only_from_before_its_compaction() {
     let (_, mut client) = start();
     converse(&mut client, "", "trip", 1, &TALK);

@@ -105,3 +105,16 @@ fn a_context_keeps_to_a_category_and_tags() {
         assert_eq!(texts(&client.call("context", request)["memories"]), ["likes jazz"]);
     }
 }
+
+#[test]
+fn a_list_can_be_narrowed_to_one_status() {
+    let (_, mut client) = start();
+    client.put(json!({"text": "lives in Paris", "key": "home"}));
+    client.put(json!({"text": "lives in Rome", "key": "home"}));
+    client.put(json!({"text": "had a cold", "valid_to": "2020-01-01"}));
+    for (status, text) in
+        [("superseded", "lives in Paris"), ("current", "lives in Rome"), ("expired", "had a cold")]
+    {
+        assert_eq!(texts(&client.call("recent", json!({"status": status}))["results"]), [text]);
+    }
+}

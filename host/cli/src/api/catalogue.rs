@@ -70,9 +70,13 @@ impl Operation {
         CATALOGUE.operations.iter().find(|operation| operation.name == name)
     }
 
-    /// A sync may erase, but mostly it adds.
-    pub fn effect_on_size(&self) -> Effect {
-        if self.name == "sync_merge" { Effect::Adds } else { self.effect }
+    /// A merge adds too, unless it is told only to erase or to count.
+    pub fn effect_on_size(&self, arguments: &[u8]) -> Effect {
+        let adds = || {
+            let given: Value = serde_json::from_slice(arguments).unwrap_or_default();
+            given["only_erase"] != true && given["dry_run"] != true
+        };
+        if self.name == "sync_merge" && adds() { Effect::Adds } else { self.effect }
     }
 
     /// The schema of the arguments that a model is told of.

@@ -15,6 +15,7 @@ use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use tokio::io::{self, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio_io_timeout::TimeoutStream;
@@ -23,7 +24,10 @@ use tokio_util::sync::CancellationToken;
 /// Files that are kept for the store, the cache and the database's connections.
 const RESERVED_FILES: u64 = 192;
 const MOST_CONNECTIONS: u64 = 1 << 16;
+/// Anyone can make a connection hold this much.
+const HEADER_BYTES: usize = 128 << 10;
 const LOOK_AGAIN: Duration = Duration::from_millis(100);
+const LINGER: Duration = Duration::from_secs(2);
 const QUIET: Duration = Duration::from_secs(60);
 
 /// Serves until `stopping`, and then until the requests in flight are answered. A client that sends
@@ -78,16 +82,23 @@ async fn converse(
         async { Ok::<_, Infallible>(holding(response.await?, busy)) }
     });
     let mut builder = http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(patience);
-    let mut exchange = pin!(builder.serve_connection(TokioIo::new(Box::pin(stream)), service));
-    tokio::select! {
-        _ = &mut exchange => {}
-        () = connection.closed.cancelled() => {}
-        () = stopping.cancelled() => {
+    builder.timer(TokioTimer::new()).header_read_timeout(patience).max_buf_size(HEADER_BYTES);
+    let mut stream = pin!(stream);
+    let conversation = async {
+        let mut exchange =
+            Box::pin(builder.serve_connection(TokioIo::new(stream.as_mut()), service));
+        if stopping.run_until_cancelled(&mut exchange).await.is_none() {
             exchange.as_mut().graceful_shutdown();
             exchange.await.ok();
+            return;
         }
-    }
+        drop(exchange);
+        // Closing with a body unread resets the connection, and its client would never see the refusal.
+        let rest =
+            async { stream.shutdown().await.and(io::copy(&mut stream, &mut io::sink()).await) };
+        stopping.run_until_cancelled(tokio::time::timeout(LINGER, rest)).await;
+    };
+    connection.closed.run_until_cancelled(conversation).await;
 }
 
 /// The response keeps `guard` until its last byte is on its way.

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::oauth;
 
-/// A key that its issuer has withdrawn is trusted for no longer than this.
+/// The source is read again this often, so that a key that was withdrawn ceases to be trusted.
 const FRESH: Duration = Duration::from_secs(600);
 /// Anyone can name an unknown key, so that asks the issuer no more often than this.
 const PAUSE: Duration = Duration::from_secs(5);

@@ -100,14 +100,15 @@ impl Serve {
             return Ok(Authority::Open(Identity::local(settings)?));
         }
         let (issuer, audience) = (&self.issuer, self.audience.as_deref());
+        let audience = audience.as_slice();
         let verifiers = match (&self.resource, &self.jwks) {
             (Some(resource), _) => {
                 oauth::secure(issuer).context("--resource needs the provider's URL in --issuer")?;
                 let provider = Source::Provider { issuer: issuer.clone() };
-                let mut all =
-                    vec![Verifier::new(provider, issuer, audience.or(Some(&resource.name)))?];
+                let audiences = if audience.is_empty() { &resource.audiences() } else { audience };
+                let mut all = vec![Verifier::new(provider, issuer, audiences)?];
                 if std::env::var_os(auth::SECRET_VARIABLE).is_some_and(|it| !it.is_empty()) {
-                    all.push(Verifier::new(Source::Secret(auth::secret()?), auth::ISSUER, None)?);
+                    all.push(Verifier::new(Source::Secret(auth::secret()?), auth::ISSUER, &[])?);
                 }
                 all
             }

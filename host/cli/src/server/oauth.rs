@@ -21,8 +21,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Resource {
-    /// As it was given, which is how tokens name it.
-    pub name: String,
+    /// As it was given.
+    name: String,
     url: Url,
 }
 
@@ -31,6 +31,11 @@ impl Resource {
         let url = secure(name)?;
         ensure!(url.query().is_none() && url.fragment().is_none(), "it cannot have `?` or `#`");
         Ok(Self { name: name.into(), url })
+    }
+
+    /// How tokens name it. A client may have normalised the URL, which adds a slash to a bare host.
+    pub fn audiences(&self) -> Vec<&str> {
+        vec![&self.name, self.url.as_str()]
     }
 
     pub fn host(&self) -> String {

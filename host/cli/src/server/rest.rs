@@ -77,12 +77,13 @@ pub async fn call<T: Send + 'static>(
     how: fn(&mut Caller, &Operation, &str) -> Result<T, Error>,
 ) -> Result<T, Problem> {
     permit(&identity, operation.effect)?;
+    let effect = operation.effect_on_size(&body);
     let call = move |caller: &mut Caller| {
         let arguments = str::from_utf8(body.trim_ascii())
             .map_err(|_| Error::new(ErrorCode::InvalidInput, "the body must be JSON in UTF-8"))?;
         how(caller, operation, if arguments.is_empty() { "{}" } else { arguments })
     };
-    Ok(service.call(identity, operation.effect_on_size(), call).await??)
+    Ok(service.call(identity, effect, call).await??)
 }
 
 /// Each batch takes its turn in the queue, so the user's other calls are served meanwhile.

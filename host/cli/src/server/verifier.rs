@@ -48,14 +48,15 @@ pub struct Verifier {
 }
 
 impl Verifier {
-    pub fn new(source: Source, issuer: &str, audience: Option<&str>) -> Result<Self> {
+    /// A token must name one of the audiences, if there are any.
+    pub fn new(source: Source, issuer: &str, audiences: &[&str]) -> Result<Self> {
         let mut validation = Validation::default();
         (validation.leeway, validation.validate_nbf, validation.validate_aud) =
-            (0, true, audience.is_some());
+            (0, true, !audiences.is_empty());
         validation.set_issuer(&[issuer]);
         validation.set_required_spec_claims(&["exp", "iss", "sub"]);
-        if let Some(audience) = audience {
-            validation.set_audience(&[audience]);
+        if !audiences.is_empty() {
+            validation.set_audience(audiences);
             validation.required_spec_claims.insert("aud".into());
         }
         Ok(Self {

@@ -5,7 +5,9 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use memorandum_runtime::Error;
+use memorandum_runtime::{Error, start_helpers};
+
+use crate::background;
 
 const PERIOD: Duration = Duration::from_secs(2);
 
@@ -27,8 +29,11 @@ impl Maintenance {
         self.0.1.notify_one();
     }
 
-    /// Expiry has a thread of its own, so that it never waits for a queue. The queues take turns.
+    /// Expiry has a thread of its own, so that it never waits for a queue. The queues take turns,
+    /// and with many users they get only the time that no call wants.
     pub fn start(&self, store: &Arc<impl Maintained>, only: Option<String>) {
+        // Only on Linux does a priority belong to one thread.
+        let gives_way = only.is_none() && cfg!(target_os = "linux");
         let (maintenance, due_in) = (self.clone(), store.clone());
         thread::spawn(move || {
             loop {
@@ -42,6 +47,10 @@ impl Maintenance {
         });
         let (maintenance, store) = (self.clone(), store.clone());
         thread::spawn(move || {
+            if gives_way {
+                start_helpers();
+                background::give_way();
+            }
             loop {
                 maintenance.next().iter().for_each(|name| maintenance.run(&*store, name, true));
             }

@@ -1,12 +1,14 @@
 //! How much a namespace has stored, as near as it pays to know.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use memorandum_runtime::{Error, Store};
 
 /// Measuring looks at every value. A measure serves for this many times as long as it took, so that
 /// measuring is never more than a small share of a user's time, however much is stored.
 const LASTS: u32 = 20;
+/// A measure may also have been slow because it waited for the store.
+const LONGEST: Duration = Duration::from_secs(3);
 
 /// The last measure, and until when it serves.
 #[derive(Default)]
@@ -19,7 +21,7 @@ impl Usage {
             return Ok(bytes);
         }
         let bytes = store.bytes_of(namespace)?;
-        self.0 = Some((bytes, start + LASTS * start.elapsed()));
+        self.0 = Some((bytes, Instant::now() + LONGEST.min(LASTS * start.elapsed())));
         Ok(bytes)
     }
 }

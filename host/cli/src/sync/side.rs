@@ -117,6 +117,12 @@ impl Side {
         Ok((parcel, packed))
     }
 
+    /// Takes only the parcel's marks of what was erased.
+    pub fn erase(&mut self, parcel: &str) -> Result<Counts, Error> {
+        let request = json!({"parcel": parcel, "only_erase": true, "scope": self.scope, "dry_run": self.dry_run});
+        self.call("sync_merge", &request)
+    }
+
     /// `bookmark` is the name of a peer, and what to keep for it.
     pub fn merge(
         &mut self,

@@ -55,6 +55,25 @@ impl<'a> Flow<'a> {
         }
         Ok(())
     }
+
+    /// A receiver that is full takes nothing else, and this is what makes room there.
+    fn carry_erasures(&mut self, from: &mut Side, to: &mut Side) -> Result<(), Error> {
+        let mut cursor = self.saved.clone();
+        loop {
+            let changes = from.changes(cursor.as_deref(), None)?;
+            let mut ids = &changes.erased[..];
+            while !ids.is_empty() {
+                match to.erase(&from.pack(&mut ids)?.0) {
+                    Err(_) if to.refuses_writes => return Ok(()),
+                    counts => self.counts += counts?,
+                }
+            }
+            if !changes.more {
+                return Ok(());
+            }
+            cursor = Some(changes.cursor);
+        }
+    }
 }
 
 pub struct Meeting<'a> {
@@ -87,6 +106,7 @@ impl Meeting<'_> {
                 Some(Err(error)) if there.refuses_writes => {
                     self.sends = false;
                     outcome.problems.push(error.message);
+                    sent.carry_erasures(here, there)?;
                 }
                 result => _ = result.transpose()?,
             }

@@ -39,6 +39,17 @@ struct Board {
     helpers: Vec<Thread>,
 }
 
+impl Board {
+    fn hire(&mut self, helpers: usize) {
+        while self.helpers.len() < helpers
+            && let Ok(helper) =
+                thread::Builder::new().name("memorandum-products".into()).spawn(help)
+        {
+            self.helpers.push(helper.thread().clone());
+        }
+    }
+}
+
 static BOARD: Mutex<Board> = Mutex::new(Board { job: None, helpers: Vec::new() });
 /// Counts the jobs, so that a helper can watch for the next without the lock.
 static POSTED: AtomicUsize = AtomicUsize::new(0);
@@ -57,6 +68,12 @@ pub fn share(parts: usize, threads: usize, work: &Work) {
     wait_until(|| job.done.load(Acquire) == parts);
 }
 
+/// A helper takes the priority of the thread that starts it, so one that is about to lower its own calls this.
+pub fn start_helpers() {
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    board().hire((cores - 1).min(MOST_HELPERS));
+}
+
 fn board() -> MutexGuard<'static, Board> {
     BOARD.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -65,11 +82,7 @@ fn board() -> MutexGuard<'static, Board> {
 fn post(job: &Arc<Job>, helpers: usize) {
     let mut board = board();
     board.job = Some((job.clone(), helpers));
-    while board.helpers.len() < helpers
-        && let Ok(helper) = thread::Builder::new().name("memorandum-products".into()).spawn(help)
-    {
-        board.helpers.push(helper.thread().clone());
-    }
+    board.hire(helpers);
     board.helpers.iter().take(helpers).for_each(Thread::unpark);
     drop(board);
     POSTED.fetch_add(1, Release);

@@ -14,5 +14,6 @@ mod tile;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+pub use crew::start_helpers;
 pub use kernel::Kernel;
 pub use layer::{Layer, WrongShape};

@@ -37,6 +37,9 @@ pub struct SyncMergeRequest {
     pub peer: Option<String>,
     /// What `sync_bookmark` is to give from now on, such as the cursor of the other side
     pub bookmark: Option<String>,
+    /// Take only what was erased, and keep no bookmark. A server allows this when its user's space is full
+    #[serde(default)]
+    pub only_erase: bool,
     /// Count, and write nothing
     #[serde(default)]
     pub dry_run: bool,
@@ -56,7 +59,11 @@ impl Request for SyncMergeRequest {
     type Reply = SyncMergeReply;
 
     fn run(&self, engine: &mut Engine, caller: &Caller) -> Result<Self::Reply, Error> {
-        let parcel = self.parcel.as_deref().map(Parcel::decode).transpose()?.unwrap_or_default();
+        let mut parcel =
+            self.parcel.as_deref().map(Parcel::decode).transpose()?.unwrap_or_default();
+        if self.only_erase {
+            parcel = Parcel { gone: parcel.gone, ..Parcel::default() };
+        }
         if self.bookmark.as_ref().is_some_and(|it| it.len() > BOOKMARK_BYTES) {
             return Err(Fault::too_large("bookmark", "1 MiB").into());
         }
@@ -101,7 +108,7 @@ fn merge(
 
     tx.changes.source = request.source.as_deref().map(changes::source);
     let key = request.peer.as_deref().map(|peer| bookmark::key(peer, caller));
-    tx.changes.bookmark = key.zip(request.bookmark.clone());
+    tx.changes.bookmark = key.zip(request.bookmark.clone()).filter(|_| !request.only_erase);
     if request.dry_run {
         tx.changes = Changes::default();
     }

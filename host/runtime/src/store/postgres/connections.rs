@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use r2d2::ManageConnection;
 use tokio::runtime::Runtime;
+use tokio_postgres::config::{LoadBalanceHosts, SslMode};
 use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
@@ -65,23 +66,52 @@ fn silence(patience: Duration) -> io::Error {
     io::Error::new(io::ErrorKind::TimedOut, message)
 }
 
-pub struct Connector {
+/// One of the hosts that a URL names.
+struct Server {
     config: Config,
     tls: MakeRustlsConnect,
+}
+
+impl Server {
+    fn new(url: DatabaseUrl) -> Attempt<Self> {
+        let (mut config, (mode, tls)) = (url.config()?, tls::settings(&url)?);
+        config
+            .ssl_mode(mode)
+            .keepalives_idle(Duration::from_secs(30))
+            .tcp_user_timeout(Duration::from_secs(30));
+        Ok(Self { config, tls: MakeRustlsConnect::new(tls) })
+    }
+
+    fn connect(&self) -> io::Result<Connection> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let connect = async {
+            match self.config.connect(self.tls.clone()).await {
+                // As libpq does, for a server that offers TLS and will not have it from this user.
+                Err(error) if self.config.get_ssl_mode() == SslMode::Prefer => {
+                    let mut plain = self.config.clone();
+                    plain.ssl_mode(SslMode::Disable).connect(self.tls.clone()).await.or(Err(error))
+                }
+                connected => connected,
+            }
+        };
+        let patience = self.config.get_connect_timeout().copied().unwrap_or(2 * PATIENCE);
+        let (client, connection) = within(&runtime, patience, connect)?
+            .map_err(|error| io::Error::other(describe(&error)))?;
+        runtime.spawn(connection);
+        Ok(Connection { client, runtime: Some(runtime) })
+    }
+}
+
+pub struct Connector {
+    servers: Vec<Server>,
     /// When a connection last took all our patience to show that it is alive.
     silent_at: Mutex<Option<Instant>>,
 }
 
 impl Connector {
     pub fn new(url: &DatabaseUrl) -> Attempt<Self> {
-        let (mut config, (mode, tls)) = (url.config()?, tls::settings(url)?);
-        let patience = config.get_connect_timeout().copied().unwrap_or(PATIENCE);
-        config
-            .ssl_mode(mode)
-            .connect_timeout(patience)
-            .keepalives_idle(Duration::from_secs(30))
-            .tcp_user_timeout(Duration::from_secs(30));
-        Ok(Self { config, tls: MakeRustlsConnect::new(tls), silent_at: Mutex::default() })
+        let servers = url.servers().map(Server::new).collect::<Attempt<_>>()?;
+        Ok(Self { servers, silent_at: Mutex::default() })
     }
 }
 
@@ -95,14 +125,12 @@ impl ManageConnection for Connector {
     type Error = io::Error;
 
     fn connect(&self) -> io::Result<Connection> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        // Each host that the URL names has its own time to take the connection.
-        let each = self.config.get_connect_timeout().unwrap_or(&PATIENCE);
-        let patience = each.saturating_mul(self.config.get_hosts().len() as u32) + PATIENCE;
-        let connected = within(&runtime, patience, self.config.connect(self.tls.clone()))?;
-        let (client, connection) = connected.map_err(|error| io::Error::other(describe(&error)))?;
-        runtime.spawn(connection);
-        Ok(Connection { client, runtime: Some(runtime) })
+        let mut servers: Vec<&Server> = self.servers.iter().collect();
+        if servers.iter().all(|it| it.config.get_load_balance_hosts() == LoadBalanceHosts::Random) {
+            servers.sort_by_cached_key(|_| getrandom::u64().ok());
+        }
+        let none = Err(io::Error::other("the URL names no host"));
+        servers.into_iter().fold(none, |connected, server| connected.or_else(|_| server.connect()))
     }
 
     fn is_valid(&self, connection: &mut Connection) -> io::Result<()> {

@@ -9,13 +9,17 @@ use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_t
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+};
 use rustls_platform_verifier::BuilderVerifierExt;
 use tokio_postgres::config::SslMode;
 
 use super::url::DatabaseUrl;
 use crate::store::backend::Attempt;
 
+/// For a single host.
 pub fn settings(url: &DatabaseUrl) -> Attempt<(SslMode, ClientConfig)> {
     let is_system = url.get("sslrootcert") == Some("system");
     let named = url.get("sslmode").unwrap_or(if is_system { "verify-full" } else { "prefer" });
@@ -29,15 +33,18 @@ pub fn settings(url: &DatabaseUrl) -> Attempt<(SslMode, ClientConfig)> {
             );
         }
     };
+    if is_system && mode != SslMode::Require {
+        return Err("sslrootcert=system checks nothing with that sslmode; use verify-full".into());
+    }
     // PostgreSQL has no TLS on its socket.
     let is_local =
-        url.get("hostaddr").is_none() && url.servers().all(|(host, _)| host.starts_with('/'));
+        url.get("hostaddr").is_none() && url.get("host").is_some_and(|host| host.starts_with('/'));
     let mode = if is_local { SslMode::Disable } else { mode };
 
     let provider = crate::tls::provider();
     let algorithms = provider.signature_verification_algorithms;
-    let builder =
-        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+    let builder = ClientConfig::builder_with_provider(provider.clone())
+        .with_safe_default_protocol_versions()?;
     let trusting = |roots| {
         let verifier = Verifier { roots, checks_name: named == "verify-full", algorithms };
         builder.clone().dangerous().with_custom_certificate_verifier(Arc::new(verifier))
@@ -54,7 +61,12 @@ pub fn settings(url: &DatabaseUrl) -> Attempt<(SslMode, ClientConfig)> {
                 url.file("sslkey").ok_or("the client certificate needs its key, in sslkey")?;
             let key = PrivateKeyDer::from_pem_file(&path);
             let key = key.map_err(|error| format!("{}: {error}", path.display()))?;
-            builder.with_client_auth_cert(certificates(&file)?, key)?
+            // The usual way in would refuse a certificate of X.509 version 1, which PostgreSQL takes.
+            let own = CertifiedKey::new(
+                certificates(&file)?,
+                provider.key_provider.load_private_key(key)?,
+            );
+            builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(own)))
         }
         None => builder.with_no_client_auth(),
     };
@@ -89,15 +101,16 @@ impl ServerCertVerifier for Verifier {
         let Some(roots) = &self.roots else { return Ok(ServerCertVerified::assertion()) };
         let (parsed, mut trusted) = (ParsedCertificate::try_from(own)?, RootCertStore::empty());
         trusted.add_parsable_certificates(roots.iter().cloned());
-        // A self-signed certificate is its own root, which rustls takes for a misused authority.
-        if !roots.contains(own) {
-            verify_server_cert_signed_by_trust_anchor(
-                &parsed,
-                &trusted,
-                chain,
-                now,
-                self.algorithms.all,
-            )?;
+        match verify_server_cert_signed_by_trust_anchor(
+            &parsed,
+            &trusted,
+            chain,
+            now,
+            self.algorithms.all,
+        ) {
+            // A self-signed certificate is its own root. After its dates, rustls refuses it for being an authority.
+            Err(Error::InvalidCertificate(CertificateError::Other(_))) if roots.contains(own) => {}
+            verified => verified?,
         }
         if self.checks_name {
             verify_server_name(&parsed, name)?;

@@ -88,7 +88,12 @@ impl DatabaseUrl {
         let decoded = |text: &str| percent_decode_str(text).decode_utf8().ok().map(String::from);
         let rest = url.strip_prefix("postgres://").or_else(|| url.strip_prefix("postgresql://"))?;
         // People leave `/` and `?` unescaped in a password, and `@` in a parameter.
-        let is_login = |(login, _): &(&str, &str)| !login.contains('?') || !login.contains('=');
+        let is_login = |(login, _): &(&str, &str)| {
+            let query = login
+                .split_once('/')
+                .map_or(login.strip_prefix('?'), |it| Some(it.1.split_once('?')?.1));
+            !query.is_some_and(|query| query.contains('='))
+        };
         let (login, rest) = rest.split_once('@').filter(is_login).unwrap_or(("", rest));
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
         for parameter in query.split('&').filter(|it| !it.is_empty()) {
@@ -144,16 +149,26 @@ impl DatabaseUrl {
         self.get(name).map(PathBuf::from).or_else(|| usual().filter(|path| path.exists()))
     }
 
-    /// Each host, with its port.
-    pub(super) fn servers(&self) -> impl Iterator<Item = (&str, &str)> {
+    /// The same with one host at a time, in order.
+    pub(super) fn servers(&self) -> impl Iterator<Item = Self> {
         let list = |name| self.get(name).unwrap_or_default().split(',');
-        list("host").zip(list("port").map(|port| if port.is_empty() { PORT } else { port }).cycle())
+        let ports = list("port").map(|port| if port.is_empty() { PORT } else { port }).cycle();
+        let servers = list("host").zip(list("hostaddr").cycle()).zip(ports);
+        servers.map(|((host, address), port)| {
+            let mut one = self.clone();
+            let own = [("host", host), ("hostaddr", address), ("port", port)];
+            one.0.extend(own.map(|(name, value)| (name.into(), value.into())));
+            one.0.retain(|_, value| !value.is_empty());
+            one
+        })
     }
 
     /// What names the database for people, with no password.
     pub fn location(&self) -> String {
-        let (host, port) = self.servers().next().unwrap_or_default();
-        format!("postgres://{host}:{port}/{}", self.get("dbname").unwrap_or_default())
+        let first = self.servers().next();
+        let [host, port, dbname] = ["host", "port", "dbname"]
+            .map(|name| first.as_ref().and_then(|it| it.get(name)).unwrap_or_default());
+        format!("postgres://{host}:{port}/{dbname}")
     }
 
     /// The same database, with any password left to a password file that `write_password` fills.
@@ -171,13 +186,21 @@ impl DatabaseUrl {
         private_files::write_whole(file, |file| std::io::Write::write_all(file, line.as_bytes()))
     }
 
-    /// For the driver, which is told of TLS apart.
+    /// For the driver, which is told of TLS apart. This must have a single host.
     pub(super) fn config(&self) -> Result<tokio_postgres::Config, tokio_postgres::Error> {
         let is_ours = |name: &str| name == "sslmode" || FILES.iter().any(|it| it.0 == name);
+        // The driver has no GSSAPI, which only `require` insists on.
+        let is_moot = |name: &str, value: &str| name == "gssencmode" && value != "require";
         let quoted = |(name, value): (&String, &String)| {
+            let value = match (&**name, &**value) {
+                ("target_session_attrs", "primary") => "read-write",
+                ("target_session_attrs", "standby") => "read-only",
+                ("target_session_attrs", "prefer-standby") => "any",
+                (_, value) => value,
+            };
             format!("{name}='{}' ", value.replace('\\', r"\\").replace('\'', r"\'"))
         };
-        let known = self.0.iter().filter(|(name, _)| !is_ours(name));
+        let known = self.0.iter().filter(|(name, value)| !is_ours(name) && !is_moot(name, value));
         let mut config: tokio_postgres::Config = known.map(quoted).collect::<String>().parse()?;
         if let Some(password) =
             self.get("password").is_none().then(|| self.filed_password()).flatten()
@@ -188,13 +211,14 @@ impl DatabaseUrl {
     }
 
     fn filed_password(&self) -> Option<String> {
-        let (text, dbname, user) =
-            (password_file::read(&self.file("passfile")?)?, self.get("dbname")?, self.get("user")?);
-        self.servers().find_map(|(host, port)| {
-            let is_usual_socket = [SOCKETS, "/tmp"].contains(&host);
-            let host = if is_usual_socket { "localhost" } else { host };
-            password_file::find(&text, [host, port, dbname, user])
-        })
+        let host = self.get("host").filter(|host| ![SOCKETS, "/tmp"].contains(host));
+        let wanted = [
+            host.unwrap_or("localhost"),
+            self.get("port")?,
+            self.get("dbname")?,
+            self.get("user")?,
+        ];
+        password_file::find(&password_file::read(&self.file("passfile")?)?, wanted)
     }
 }
 
