@@ -23,10 +23,20 @@ export async function transpileComponents(folder) {
       nodejsCompat: false,
     });
     const code = Object.entries(files).filter(([file]) => !file.endsWith(".d.ts"));
-    for (const [file, content] of code) await writeFile(new URL(file, generated), content);
+    for (const [file, content] of code) {
+      await writeFile(new URL(file, generated), file.endsWith(".js") ? withoutNode(content) : content);
+    }
     const cores = code.filter(([file]) => file.endsWith(".wasm"));
     await writeFile(new URL(`${name}.modules.js`, generated), moduleList(cores));
   }
+}
+
+/**
+ * jco writes a way to read modules in Node even when told not to use it. A bundler would follow its import.
+ * @param {Uint8Array} code
+ */
+function withoutNode(code) {
+  return new TextDecoder().decode(code).replace('await import("node:fs/promises")', "undefined");
 }
 
 /**
