@@ -1,0 +1,169 @@
+"""A store for LangGraph, in a folder."""
+
+import asyncio
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+from typing import Any, Self
+
+from langgraph.store import base
+
+from .._query import shortened
+from .._store import open
+from ..errors import AlreadySupersededError, NotFoundError
+from ..types import Memory
+from . import _filters, _items
+from ._items import ROOT, is_item, key_for, scope_for
+
+__all__ = ["MemorandumStore"]
+
+# The most that one call lists, and that one call forgets.
+PAGE, FORGOTTEN_AT_ONCE = 100, 1000
+
+
+class MemorandumStore(base.BaseStore):
+    """`fields` are the paths within a value that are searched: all of it, unless given."""
+
+    supports_ttl = True
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        fields: list[str] | None = None,
+        ttl: base.TTLConfig | None = None,
+        allow_secret: bool = False,
+    ) -> None:
+        self._memories = open(folder)
+        self._fields = fields or ["$"]
+        self._allow_secret = allow_secret
+        self.ttl_config = ttl
+
+    def batch(self, ops: Iterable[base.Op]) -> list[base.Result]:
+        """As in LangGraph's own stores, the reads of a batch do not see its writes."""
+        ops = list(ops)
+        for op in ops:
+            base.validate_op_namespace(op)
+        results = [self._read(op) for op in ops]
+        for op in ops:
+            if isinstance(op, base.PutOp) and op.value is not None:
+                self._put(op, op.value)
+            elif isinstance(op, base.PutOp):
+                self._delete(op)
+        return results
+
+    async def abatch(self, ops: Iterable[base.Op]) -> list[base.Result]:
+        return await asyncio.to_thread(self.batch, list(ops))
+
+    def close(self) -> None:
+        self._memories.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _read(self, op: base.Op) -> base.Result:
+        match op:
+            case base.GetOp():
+                held = self._holder(op)
+                return held and base.Item(**self._item(held, op.refresh_ttl))
+            case base.SearchOp():
+                found = (
+                    (memory, score)
+                    for memory, score in self._candidates(op)
+                    if _filters.has_fields(_items.value_of(memory), op.filter or {})
+                )
+                return [
+                    base.SearchItem(**self._item(memory, op.refresh_ttl), score=score)
+                    for memory, score in islice(found, op.offset, op.offset + op.limit)
+                ]
+            case base.ListNamespacesOp():
+                return self._namespaces(op)
+            case base.PutOp():
+                return None
+        raise ValueError(f"Unknown operation type: {type(op)}")
+
+    def _holder(self, op: base.GetOp | base.PutOp) -> Memory | None:
+        scope = scope_for(op.namespace)
+        with suppress(NotFoundError):
+            memory = self._memories.within(scope).get(key=key_for(op.key))["memory"]
+            if memory["status"] == "current" and memory.get("scope") == scope and is_item(memory):
+                return memory
+        return None
+
+    def _candidates(self, op: base.SearchOp) -> Iterator[tuple[Memory, float | None]]:
+        """What is related to the query, from the best, and then the rest, from the newest."""
+        tags, ranked, cursor = [scope_for(op.namespace_prefix)], set(), None
+        if query := (op.query or "").strip():
+            for hit in self._memories.recall(
+                query=shortened(query),
+                tags=tags + _items.field_tags(op.filter or {}),
+                limit=PAGE,
+                current_only=True,
+            )["results"]:
+                if is_item(hit) and hit["metadata"]["is_indexed"]:
+                    ranked.add(hit["id"])
+                    yield hit, hit["score"]
+        while True:
+            page = self._memories.recent(tags=tags, limit=PAGE, current_only=True, cursor=cursor)
+            rest = (it for it in page["results"] if it["id"] not in ranked and is_item(it))
+            yield from ((memory, None) for memory in rest)
+            if not (cursor := page.get("cursor")):
+                return
+
+    def _namespaces(self, op: base.ListNamespacesOp) -> list[tuple[str, ...]]:
+        in_use = (it["name"] for it in self._memories.scopes()["scopes"] if it["current"])
+        scopes = (name for name in in_use if name.startswith(f"{ROOT}."))
+        namespaces = {
+            namespace[: op.max_depth]
+            for namespace in map(_items.namespace_of, scopes)
+            if all(_filters.is_within(namespace, it) for it in op.match_conditions or ())
+        }
+        return sorted(namespaces)[op.offset : op.offset + op.limit]
+
+    def _item(self, memory: Memory, refresh_ttl: bool) -> dict[str, Any]:
+        if refresh_ttl and (seconds := memory["metadata"]["ttl_seconds"]):
+            # It may have expired or been replaced since it was read.
+            with suppress(NotFoundError, AlreadySupersededError):
+                self._memories.correct(id=memory["id"], ttl_seconds=seconds)
+        return _items.fields_of(memory)
+
+    def _put(self, op: base.PutOp, value: Mapping[str, Any]) -> None:
+        paths = [] if op.index is False else self._fields if op.index is None else op.index
+        text = _items.text_for(value, paths)
+        seconds = 0 if op.ttl is None else max(1, math.ceil(op.ttl * 60))
+        shared: dict[str, Any] = {
+            "metadata": _items.metadata_for(value, is_indexed=bool(text), ttl_seconds=seconds),
+            "tags": _items.prefix_tags(op.namespace) + _items.field_tags(value),
+            "ttl_seconds": seconds,
+            "allow_secret": self._allow_secret,
+            "allow_sensitive": self._allow_secret,
+        }
+        while True:
+            # A memory that expires replaces one that does not only by naming it.
+            held = self._holder(op) if seconds else None
+            # Either error means that another writer came in between.
+            with suppress(NotFoundError, AlreadySupersededError):
+                stored = self._memories.store(
+                    text=text or key_for(op.key),
+                    key=key_for(op.key),
+                    scope=scope_for(op.namespace),
+                    category=ROOT,
+                    supersedes=[held["id"]] if held else None,
+                    **shared,
+                )
+                if stored["outcome"] == "duplicate":
+                    self._memories.correct(id=stored["memory"]["id"], **shared)
+                return
+
+    def _delete(self, op: base.PutOp) -> None:
+        """`forget` would also take a key that is only spelled alike, so it is given ids."""
+        memories, key = self._memories.within(scope_for(op.namespace)), key_for(op.key)
+        versions = memories.forget(key=key, dry_run=True)["deleted"]
+        ids = [version["id"] for version in versions if version.get("key") == key]
+        for start in range(0, len(ids), FORGOTTEN_AT_ONCE):
+            memories.forget(ids=ids[start : start + FORGOTTEN_AT_ONCE])
