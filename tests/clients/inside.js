@@ -1,5 +1,5 @@
 // Inside the namespaces: serves the scripted model, and runs a client once.
-// It reads `{client, program, words, script}`, and prints `{stdout, requests}`. The client's errors and status are its own.
+// It reads `{client, program, words, script, typed}`, and prints `{stdout, requests}`. The client's errors and status are its own.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -18,7 +18,8 @@ assert.deepEqual(Object.keys(networkInterfaces()), [], "a client may only run in
 execFileSync("ip", ["link", "set", "lo", "up"], { timeout: minutes(1) });
 const requests = await serveModel(client.api, job.script);
 
-const child = spawn(process.execPath, [job.program, ...job.words], { stdio: ["ignore", "pipe", "inherit"] });
+const child = spawn(process.execPath, [job.program, ...job.words], { stdio: [job.typed ? "pipe" : "ignore", "pipe", "inherit"] });
+child.stdin?.end(job.typed);
 const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, "exit")]);
 // The namespace ends with this process, and would take along what the capture hook left running.
 await awaitBackground(process.env.HOME);

@@ -2,23 +2,18 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 import { minutes } from "../deadlines/processes.js";
 import { BINARY, scratch } from "../e2e/product.js";
+import { installed } from "../js/rig/paths.js";
 import { isolated, PATH } from "./isolation.js";
 
 const TESTED = process.env.TESTED_BINARY ?? BINARY;
 
 const run = (program, words, options) =>
   execFileSync(program, words, { encoding: "utf8", stdio: "pipe", timeout: minutes(2), killSignal: "SIGKILL", ...options });
-
-function installed({ program }) {
-  const path = join(process.env.MEMORANDUM_BUILD_DIR ?? "", "clients/node_modules", program);
-  assert.ok(existsSync(path), `${path} is missing; run ./x clients`);
-  return path;
-}
 
 function withParent(path) {
   mkdirSync(dirname(path), { recursive: true });
@@ -93,7 +88,7 @@ export function machine(t, clients, ...options) {
     ask(client, project, prompt, { after, call, full, slow, mayStore } = {}) {
       const reply = `Reply ${randomUUID()}.`;
       const words = client.words({ prompt, conversation: after?.conversation, mayStore });
-      const job = { client: client.id, program: installed(client), words, script: { call, reply, full, slow } };
+      const job = { client: client.id, program: installed("clients", client.program), words, script: { call, reply, full, slow } };
       const { stdout, stderr, requests } = isolated(job, { cwd: project, env: { ...env, ...client.env } });
       const conversation = client.conversationIn(stdout);
       assert.ok(conversation && requests.length > 0, `${client.id} did not reach the model:\n${stdout}\n${stderr}`);

@@ -22,12 +22,13 @@ function stringsIn(value) {
 const event = (data) => `${data.type ? `event: ${data.type}\n` : ""}data: ${JSON.stringify(data)}\n\n`;
 
 /**
- * Speaks a client's `api`. With `full`, it says that the context is full as it makes `call`.
+ * Speaks a client's `api`. It makes `call` to one of our tools, or `calls` as that API spells them.
+ * With `full`, it says that the context is full as it makes `call`.
  * With `slow`, a streamed reply takes a while, which lets the client finish what it does on the side.
  * Gives a list that grows by the text of each request.
  */
-export async function serveModel(api, { call, reply, full, slow }) {
-  const calls = call ? api.callsFor(`memory_${call.tool}`, call.input) : [];
+export async function serveModel(api, { call, calls = [], reply, full, slow }) {
+  if (call) calls = api.callsFor(`memory_${call.tool}`, call.input);
   const requests = [];
   const server = createServer(async (request, response) => {
     if (request.method !== "POST" || !api.path.test(request.url)) return response.writeHead(404).end();

@@ -12,6 +12,15 @@ export function built(path) {
   return full;
 }
 
+/** A file that a recipe has installed into the build's cache. */
+export function cached(path) {
+  const full = join(process.env.MEMORANDUM_BUILD_DIR ?? "", path);
+  if (!existsSync(full)) throw new Error(`${full} is missing: run this test through ./x`);
+  return full;
+}
+
+export const installed = (recipe, file) => cached(join(recipe, "node_modules", file));
+
 export function onPath(program) {
   const found = process.env.PATH.split(delimiter)
     .map((folder) => join(folder, program))
