@@ -19,6 +19,8 @@ node_test := "node --import ./tests/deadlines/watch.js --test"
 export PATH := cache / "wasmtime/bin:" + env("PATH")
 export PYTHONPATH := root / "tests"
 
+import "integrations/recipes.just"
+
 [private]
 default:
     @just --list --unsorted
@@ -35,8 +37,8 @@ build:
 run *arguments: build
     @"{{ root }}/dist/memorandum" "$@"
 
-# Write the components to dist/component, and build the npm package and dist/site from them
-package: build node-modules
+# Write the components to dist/component, and build the npm package, dist/site and the adapters from them
+package: build node-modules && package-integrations
     dist/memorandum component --out dist/component
     npm run build
 
@@ -52,8 +54,8 @@ dist: build
     rm -r "dist/$name"
     echo "dist/$name.tar.gz"
 
-# Describe the JSON API again, for the hosts and the npm package
-api: node-modules
+# Describe the JSON API again, for the hosts and the npm and Python packages
+api: node-modules && api-python
     description=$(cargo run --release --locked -p memorandum-api --example describe); echo "$description" > guest/api/operations.json
     node host/js/scripts/operations.js
 
@@ -61,7 +63,7 @@ api: node-modules
 test: tools lint test-engine test-kernels test-host test-product test-promises test-hosts test-conformance
 
 # Check formatting, lints, imports and types in every language
-lint: node-modules python
+lint: node-modules python && lint-integrations
     cargo fmt --all --check
     cargo clippy {{ engine }} -p memorandum-kernels --all-targets -- -D warnings
     {{ wasm_flags }} cargo clippy {{ wasm }} -p memorandum-component -p memorandum-onnx -p memorandum-files -p memorandum-readers -- -D warnings
@@ -99,27 +101,17 @@ test-promises: set-up node-modules
     {{ within }} 30 {{ node_test }} tests/promises/*.test.js
 
 # The component under the stock wasmtime CLI, Node, Chromium and Python
-test-hosts: package wasmtime python
+test-hosts: set-up wasmtime (wheel-in package_venv)
     {{ within }} 180 {{ node_test }} --test-concurrency=1 tests/js/*.test.js
-    folder=$(mktemp -d); trap 'rm -r "$folder"' EXIT; {{ within }} 15 "{{ venv }}/bin/python" examples/python/remember.py dist/component/memorandum-wasi.wasm "$folder" | grep -i 'meat'
+    {{ within }} 30 "{{ package_venv }}/bin/pytest" tests/integrations/package
 
 # The MCP conformance suite and inspector, which need Node 22
 test-conformance: set-up node-modules node-22
     PATH="{{ cache }}/node/bin:$PATH"; npm ci --ignore-scripts --prefix tests/conformance && {{ within }} 30 {{ node_test }} tests/conformance/conformance.test.js
 
 # Run the real Claude Code, Codex and Gemini CLI against a scripted model
-clients: set-up node-modules node-22
-    #!/usr/bin/env bash
-    set -euo pipefail
-    export PATH="{{ cache }}/node/bin:$PATH"
-    folder="{{ cache }}/clients"
-    if ! cmp -s tests/clients/package-lock.json "$folder/installed"; then
-        mkdir -p "$folder"
-        cp tests/clients/package*.json "$folder"
-        npm ci --ignore-scripts --prefix "$folder"
-        cp tests/clients/package-lock.json "$folder/installed"
-    fi
-    {{ within }} 60 {{ node_test }} tests/clients/clients.test.js
+clients: set-up node-modules node-22 (npm-packages "clients")
+    PATH="{{ cache }}/node/bin:$PATH"; {{ within }} 60 {{ node_test }} --test-concurrency=1 tests/clients/*.test.js
 
 # Download real models, and check them against reference vectors
 models: set-up node-modules
@@ -146,9 +138,9 @@ fixtures folder: package
 
 # Measure against the peer, at scale and on each host: DATA.jsonl QUESTIONS [--only SECTION…]
 [no-cd]
-bench *arguments: package wasmtime python first-release
+bench *arguments: (wheel-in package_venv) wasmtime python first-release
     cargo build --manifest-path "{{ root }}/Cargo.toml" {{ host }} -p memorandum-fill --bin fill
-    "{{ venv }}/bin/python" -m bench --earlier "{{ cache }}/1.0.0/memorandum" "$@"
+    "{{ venv }}/bin/python" -m bench --earlier "{{ cache }}/1.0.0/memorandum" --python "{{ package_venv }}/bin/python" "$@"
 
 # Measure the prompt hook, and retrieval on the LoCoMo, PrefEval and XQuAD-R files in a folder
 [no-cd]
@@ -197,7 +189,7 @@ wasmtime:
     @[ -x "{{ cache }}/wasmtime/bin/wasmtime" ] || CARGO_TARGET_DIR="{{ cache }}/wasmtime/target" CARGO_PROFILE_RELEASE_OPT_LEVEL=1 cargo install wasmtime-cli@48.0.8 --locked --root "{{ cache }}/wasmtime" --no-default-features --features run,cranelift,component-model,cache,parallel-compilation,compile
 
 [private]
-python: (environment "venv" "tests/bench/requirements.txt examples/python/requirements.txt")
+python: (environment "venv" "tests/bench/requirements.txt")
 
 # The peer needs Python 3.12 with SQLite extensions.
 [private]

@@ -17,6 +17,7 @@ from . import (
     hosts,
     models,
     peer,
+    python_package,
     release,
     report,
     retrieval,
@@ -40,6 +41,7 @@ SECTIONS = (
     "scaling",
     "server",
     "hosts",
+    "python",
 )
 HOOK = "hook"
 READERS = {"locomo": datasets.locomo, "prefeval": datasets.prefeval, "xquad": xquad.published}
@@ -59,6 +61,7 @@ def benchmark(arguments: list[str]) -> None:
         "--sizes", nargs="+", type=_positive, default=growth.SIZES, help="growth: store sizes"
     )
     parser.add_argument("--earlier", type=Path, metavar="BINARY", help="1.0.0's binary")
+    parser.add_argument("--python", type=Path, help="an interpreter that has our wheel")
     parser.add_argument("--rebuild", action="store_true", help="growth: fill the stores anew")
     parser.add_argument("--postgres", metavar="URL", help="growth: an empty database to measure")
     parser.add_argument(
@@ -93,6 +96,10 @@ def benchmark(arguments: list[str]) -> None:
         server.run(binary, workload, options.namespaces)
     if "hosts" in options.only:
         hosts.run(options.data, workload)
+    if "python" in options.only:
+        if not options.python:
+            raise BenchError("the section `python` needs --python")
+        python_package.run(options.python, workload, peer_launch or peer.launch(workload))
 
 
 def evaluate(arguments: list[str]) -> None:
