@@ -42,17 +42,7 @@ package: build node-modules && package-integrations
     dist/memorandum component --out dist/component
     npm run build
 
-# Pack the binary, completions, manual pages and licences into an archive in dist
-dist: build
-    #!/usr/bin/env bash
-    set -euo pipefail
-    name=$(dist/memorandum --version | tr ' ' -)-$(rustc --print host-tuple)
-    rm -rf "dist/$name"
-    dist/memorandum manual "dist/$name"
-    cp -R dist/memorandum README.md LICENSE-APACHE LICENSE-MIT docs "dist/$name"
-    tar -C dist -czf "dist/$name.tar.gz" "$name"
-    rm -r "dist/$name"
-    echo "dist/$name.tar.gz"
+import "release/recipes.just"
 
 # Describe the JSON API again, for the hosts and the npm and Python packages
 api: node-modules && api-python
@@ -60,7 +50,7 @@ api: node-modules && api-python
     node host/js/scripts/operations.js
 
 # Run every linter and test
-test: tools lint test-engine test-kernels test-host test-product test-promises test-hosts test-conformance
+test: tools lint lint-release test-engine test-kernels test-host test-product test-promises test-hosts test-conformance
 
 # Check formatting, lints, imports and types in every language
 lint: node-modules python && lint-integrations
@@ -120,6 +110,7 @@ models: set-up node-modules
 # Upgrade stores that the real 1.0.0 has written
 upgrade: set-up node-modules first-release
     RELEASED_BINARY="{{ cache }}/1.0.0/memorandum" {{ within }} 60 {{ node_test }} tests/upgrade/*.test.js
+
 
 # Run the tests of the lent products on NEON, under qemu-user and with Debian's cross compiler
 test-neon: (conda "arm" "rust=1.94.0 rust-std-aarch64-unknown-linux-gnu=1.94.0" 'test -d "$(rustc --print target-libdir --target aarch64-unknown-linux-gnu)"')
