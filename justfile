@@ -111,6 +111,9 @@ models: set-up node-modules
 upgrade: set-up node-modules first-release
     RELEASED_BINARY="{{ cache }}/1.0.0/memorandum" {{ within }} 60 {{ node_test }} tests/upgrade/*.test.js
 
+# Kill the binary as it works, and check that it loses and leaves nothing: [KILLS] [--seed N] [--store NAME] [--work NAME]
+soak *arguments: set-up node-modules
+    node tests/soak/soak.js "$@"
 
 # Run the tests of the lent products on NEON, under qemu-user and with Debian's cross compiler
 test-neon: (conda "arm" "rust=1.94.0 rust-std-aarch64-unknown-linux-gnu=1.94.0" 'test -d "$(rustc --print target-libdir --target aarch64-unknown-linux-gnu)"')

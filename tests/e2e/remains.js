@@ -72,17 +72,22 @@ function hashesOf(files, id, key) {
 /** A bit for each value, set if it is positive. */
 const codeOf = (vector) => Buffer.from(cut(vector, 0, VALUES / 8, 8).map((byte) => byte.reduceRight((bits, x) => (bits << 1) | (x > 0 && x < 128), 0)));
 
+/** The clues to what a memory with a key means: its vectors and their codes, as the files have them. */
+export const cluesToMeaning = (files, id) =>
+  vectorsOf(files, id).vectors.flatMap((vector, n) => [
+    [`code ${n} of ${id}`, cut(codeOf(vector), 0, VALUES / 8 / CODE_PIECE, CODE_PIECE)],
+    [`vector ${n} of ${id}`, cut(vector, 0, VALUES / VECTOR_PIECE, VECTOR_PIECE)],
+  ]);
+
 /** What would give a memory away: a map from each clue's name to pieces of it. The hashes and vectors are read from the files. */
 export function cluesTo(files, { id, text, key, scope, category, tags, source, thread, metadata }) {
-  const { key: keyHash, vectors } = vectorsOf(files, id);
   const fields = [text, key, scope, category, tags, source, thread, Object.values(metadata ?? {})].flat();
   const rare = fields.join(" ").match(/\w{7,}|zq\w+/g);
   const spellings = (words) => [words, words.toLowerCase()].map((spelling) => Buffer.from(spelling));
   return new Map([
     ...[text, key, ...rare.map((word) => word.slice(0, STEM))].map((words) => [words, spellings(words)]),
-    [`the hashes of ${id}`, hashesOf(files, id, keyHash)],
-    ...vectors.map((vector, n) => [`code ${n} of ${id}`, cut(codeOf(vector), 0, VALUES / 8 / CODE_PIECE, CODE_PIECE)]),
-    ...vectors.map((vector, n) => [`vector ${n} of ${id}`, cut(vector, 0, VALUES / VECTOR_PIECE, VECTOR_PIECE)]),
+    [`the hashes of ${id}`, hashesOf(files, id, vectorsOf(files, id).key)],
+    ...cluesToMeaning(files, id),
   ]);
 }
 
