@@ -53,7 +53,7 @@ test("the commands run in order, in an empty home", async (t) => {
 test("relative links lead to a file, and to a heading in it", () => {
   const docs = readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md"));
   const broken = [];
-  for (const page of ["README.md", ...docs.map((name) => `docs/${name}`)]) {
+  for (const page of ["README.md", "CONTRIBUTING.md", "SECURITY.md", ...docs.map((name) => `docs/${name}`)]) {
     const path = join(ROOT, page);
     for (const [, link] of prose(path).matchAll(/\]\((?!\w+:)([^)\s]+)\)/g)) {
       const [file, anchor] = link.split("#");
