@@ -52,6 +52,9 @@ api: node-modules && api-python
 # Run every linter and test
 test: tools lint lint-release test-engine test-kernels test-host test-product test-promises test-hosts test-conformance
 
+# The quick part of that: the linters, and the tests that run natively
+check: lint test-engine
+
 # Check formatting, lints, imports and types in every language
 lint: node-modules python && lint-integrations
     cargo fmt --all --check
