@@ -1,7 +1,7 @@
-import { Channel } from "../channel.js";
 import { MemorandumError } from "../error.js";
 import { readOptions } from "../options.js";
 import { Store } from "../store.js";
+import { start } from "./start.js";
 
 export * from "../public.js";
 
@@ -19,20 +19,5 @@ export async function open(options) {
   if (!/^[\w.-]{1,64}$/.test(name)) {
     throw new MemorandumError("invalid_input", "`name` must be 1 to 64 letters, digits, dots, dashes or underscores.");
   }
-  if (!globalThis.navigator?.storage?.getDirectory || !navigator.locks) {
-    throw new MemorandumError(
-      "unavailable",
-      "Memories need the browser's private file system. Serve the page over HTTPS or from localhost, in a current browser.",
-    );
-  }
-  const worker = new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
-  const channel = new Channel({
-    send: (call) => worker.postMessage(call),
-    terminate: () => worker.terminate(),
-    onProgress,
-  });
-  worker.onmessage = ({ data }) => channel.receive(data);
-  worker.onerror = (event) => channel.fail(event.message || "its script did not load");
-  await channel.open({ name });
-  return new Store(channel, `opfs:memorandum/${name}.store`, scope);
+  return new Store(await start(name, onProgress), `opfs:memorandum/${name}.store`, scope);
 }
