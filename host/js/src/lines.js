@@ -45,12 +45,23 @@ export function* batches(lines) {
       batch = [];
       length = 0;
     }
-    // The space around a line is no part of its id, so lines that differ only in that are alike.
-    const content = json.trim();
+    const content = identityOf(json);
     const occurrence = seen.get(content) ?? 0;
     seen.set(content, occurrence + 1);
     batch.push({ json, occurrence });
     length += json.length;
   }
   if (batch.length > 0) yield batch;
+}
+
+/**
+ * What a line's id is derived from: the `identity` that an importer gave it, or else all but the space around it.
+ * @param {string} json
+ */
+function identityOf(json) {
+  try {
+    return JSON.stringify(JSON.parse(json).identity) ?? json.trim();
+  } catch {
+    return json.trim();
+  }
 }
