@@ -6,7 +6,8 @@ import { after, before, test } from "node:test";
 import { caller, listening } from "../e2e/serving.js";
 import { openOurs } from "./hosts/ours.js";
 import { launch, visit } from "./rig/browser.js";
-import { listed, ready, tour, watchForFaults } from "./rig/page-tour.js";
+import { goTo, listed, press, ready, told, watchForFaults } from "./rig/page-hands.js";
+import { tour } from "./rig/page-tour.js";
 import { built, scratch } from "./rig/paths.js";
 
 const file = join(scratch(), "memories.db");
@@ -48,7 +49,7 @@ test("a tab without the token asks for it, and again after a wrong one", async (
 test("a long memory from another process is shown whole", async () => {
   const text = `${"A long story about sailing. ".repeat(700)}The end.`;
   await openOurs(file).store({ text });
-  await page.reload();
+  await page.goto(link.origin);
   await page.locator("#results button").first().click();
   assert.equal(await page.locator("#detail .whole").textContent(), text);
   await page.keyboard.press("Escape");
@@ -57,7 +58,7 @@ test("a long memory from another process is shown whole", async () => {
 test("a memory is pinned and unpinned from its detail", async () => {
   const { call } = caller(link.origin, link.hash.replace("#token=", ""));
   const { id } = (await call("store", { text: "Answer in British English" })).memory;
-  await page.reload();
+  await page.goto(link.origin);
   await page.locator("#results button").first().click();
   const button = (name) => page.locator("#detail").getByRole("button", { name, exact: true });
   for (const [now, next, pinned] of [["Pin", "Unpin", true], ["Unpin", "Pin", undefined]]) {
@@ -77,20 +78,19 @@ test("forgetting a memory's other versions spares one that the dialog did not co
   const history = await call("get", { id: first });
   assert.ok(history.omitted > 0);
 
-  await page.evaluate(async (history) => {
-    const backend = await (await import("/backend.js")).connect({});
-    window.forgotten = (await import("/forget.js")).confirmForget(backend, history);
-  }, history);
-  await page.locator("#forget-versions input").check();
-  await page.locator("#forget [type=submit]").click();
-  assert.equal(await page.evaluate(() => window.forgotten), 122);
+  await goTo(page, { memory: first });
+  await press(page, "Forget");
+  await page.getByLabel("Also forget its 121 other versions").check();
+  await press(page.locator("dialog"), "Forget");
+  await told(page, "Forgot 122 memories");
   assert.equal((await call("get", { id: bystander })).memory.text, "bystander");
 });
 
-test("lines that differ only in the space around them are two memories, even in two batches", async () => {
-  const file = `{"text":"twin"}${"\n".repeat(250)}{"text":"twin"} \n`;
+test("lines that differ only in the space around them, or share an identity, are two memories, even in two batches", async () => {
+  const dated = (year) => JSON.stringify({ text: "dated", recorded_at: `${year}-01-01`, identity: { text: "dated" } });
+  const file = `{"text":"twin"}\n${dated(2020)}${"\n".repeat(250)}{"text":"twin"} \n${dated(2021)}`;
   const result = await page.evaluate(async (file) => (await (await import("/backend.js")).connect({})).import(file), file);
-  assert.equal(result.imported, 2);
+  assert.equal(result.imported, 4);
 });
 
 test("a server that has stopped is explained", async () => {

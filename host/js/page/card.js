@@ -1,39 +1,40 @@
 // A memory in a list.
-import { button, element } from "./dom.js";
-import { day, STATUS } from "./wording.js";
+import { button, element, isolated } from "./dom.js";
+import { day } from "./time.js";
+import { SPEAKER, STATUS } from "./wording.js";
 
 /** @import { Memory } from "../src/shapes.js" */
 
 /** More than three lines can show: laying out the rest of 64 KiB would only slow the typing. */
 const PREVIEW_LENGTH = 600;
 
-/** @param {Memory} memory */
+/** @param {Pick<Memory, "status">} memory */
 export const badge = ({ status }) => element("span", { className: `badge ${status}` }, STATUS[status]);
 
-/** @param {Memory} memory */
+/** @param {Pick<Memory, "text">} memory */
 export const preview = ({ text }) =>
   element("span", { className: "text clamped", dir: "auto" }, text.slice(0, PREVIEW_LENGTH));
+
+/** @param {Memory} memory */
+export const labels = (memory) =>
+  element(
+    "span",
+    { className: "facts" },
+    memory.status !== "current" && badge(memory),
+    memory.pinned && element("span", { className: "badge" }, "Pinned"),
+    memory.speaker && element("span", { className: "badge said" }, `${SPEAKER[memory.speaker]} said`),
+    memory.key && element("bdi", { className: "key" }, memory.key),
+    memory.scope && isolated(`in ${memory.scope}`),
+    ...(memory.tags ?? []).slice(0, 4).map((tag) => isolated(`#${tag}`)),
+    element("time", { dateTime: memory.recorded_at }, day(memory.recorded_at)),
+  );
 
 /**
  * @param {Memory} memory
  * @param {(id: string) => void} onOpen
  */
 export function card(memory, onOpen) {
-  const node = button(
-    `card ${memory.status}`,
-    () => onOpen(memory.id),
-    preview(memory),
-    element(
-      "span",
-      { className: "facts" },
-      memory.status !== "current" && badge(memory),
-      memory.pinned && element("span", { className: "badge" }, "Pinned"),
-      memory.key && element("bdi", { className: "key" }, memory.key),
-      memory.scope && element("bdi", {}, `in ${memory.scope}`),
-      ...(memory.tags ?? []).slice(0, 4).map((tag) => element("bdi", {}, `#${tag}`)),
-      element("time", { dateTime: memory.recorded_at }, day(memory.recorded_at)),
-    ),
-  );
+  const node = button(`card ${memory.status}`, () => onOpen(memory.id), preview(memory), labels(memory));
   node.dataset.id = memory.id;
   return element("li", {}, node);
 }

@@ -1,182 +1,147 @@
-// The search box, its filters and the list of what they find.
+// The list of what a search finds.
 import { card } from "./card.js";
-import { element, fill, find } from "./dom.js";
-import { counted, day, sentence, splitTags } from "./wording.js";
+import { element, fill, find, vacancy } from "./dom.js";
+import { plainly } from "./errors.js";
+import { PAGE, Search } from "./search.js";
+import { day } from "./time.js";
+import { counted, memories } from "./wording.js";
 
-/** @import { Backend } from "./backend.js" */
+/** @import { Address, Desk } from "./contract.js" */
+/** @import { Selection } from "./selection.js" */
 /** @import { Memory } from "../src/shapes.js" */
 
-const PAGE = 30;
-
 export class Finder {
-  #backend;
+  #desk;
+  #selection;
   #onOpen;
-  #form = find("#search", HTMLFormElement);
   #list = find("#results");
   #more = find("#more");
+  /** @type {Address} */
+  #address = {};
+  /** @type {Search | undefined} */
+  #search;
+  /** @type {Memory[]} */
+  #found = [];
   /** @type {string | undefined} */
-  #cursor;
-  /** @type {string | undefined} */
-  #selected;
-  /** Counts the searches asked for. Only the last is shown. */
-  #wanted = 0;
+  #open;
+  /** Where the reader last was in the list. If that memory goes, the next takes its place. */
+  #place = 0;
   #queue = Promise.resolve();
 
   /**
-   * @param {Backend} backend
+   * @param {Desk} desk
+   * @param {Selection} selection
    * @param {(id: string) => void} onOpen
    */
-  constructor(backend, onOpen) {
-    this.#backend = backend;
+  constructor(desk, selection, onOpen) {
+    this.#desk = desk;
+    this.#selection = selection;
     this.#onOpen = onOpen;
-    this.#form.oninput = () => this.refresh();
-    this.#form.onsubmit = (event) => event.preventDefault();
-    this.#more.onclick = () => this.#load({ append: true });
-    find("#clear").onclick = () => {
-      this.#form.reset();
-      this.#form.query.focus();
-      this.refresh();
+    this.#list.addEventListener("focusin", ({ target }) => {
+      this.#place = [...this.#list.children].findIndex((row) => row.contains(/** @type {Node} */ (target)));
+    });
+    this.#more.onclick = async () => {
+      if (!this.#search || this.#list.ariaBusy === "true") return;
+      const shown = this.#found.length;
+      await this.#load(this.#search, [...this.#found], shown + PAGE);
+      this.focus(this.#found[shown]?.id);
     };
   }
 
-  refresh() {
-    return this.#load({});
+  /** @param {Address} address */
+  search(address) {
+    [this.#address, this.#place] = [address, 0];
+    return this.#load(new Search(this.#desk, address), [], PAGE);
   }
 
-  /** Refreshes without losing the reader's place in a long list. */
+  /** Searches again without losing the reader's place in a long list. */
   reload() {
-    return this.#load({ atLeast: this.#list.childElementCount });
+    return this.#load(new Search(this.#desk, this.#address), [], Math.max(PAGE, this.#found.length), true);
   }
 
-  /** @param {string[]} names */
-  offerCategories(names) {
-    const select = this.#form.category;
-    const chosen = select.value;
-    const offered = [...new Set([...names, chosen])].filter(Boolean);
-    fill(select, new Option("Any", ""), ...offered.map((name) => new Option(name, name)));
-    select.value = chosen;
+  /** @param {string | undefined} id of the memory that is open */
+  mark(id) {
+    this.#open = id;
+    for (const [place, node] of this.#cards().entries()) {
+      node.ariaCurrent = node.dataset.id === id ? "true" : null;
+      if (node.ariaCurrent && !this.#list.contains(document.activeElement)) this.#place = place;
+    }
   }
 
-  /** @param {Record<string, string>} values by the name of their field */
-  filter(values) {
-    for (const [name, value] of Object.entries(values)) this.#form[name].value = value;
-    this.refresh();
-  }
-
-  /** @param {string | undefined} id */
-  select(id) {
-    this.#selected = id;
-    for (const node of this.#list.querySelectorAll("button")) node.ariaCurrent = node.dataset.id === id ? "true" : null;
-  }
-
-  /** @param {string | undefined} id the card to focus, or else the first, or else the search box */
+  /** @param {string} [id] the card to focus, or else the one at the reader's place, or else the search box */
   focus(id) {
-    const cards = [...this.#list.querySelectorAll("button")];
-    (cards.find((node) => node.dataset.id === id) ?? cards[0] ?? this.#form.query).focus();
+    const cards = this.#cards();
+    (cards.find((node) => node.dataset.id === id) ?? cards[this.#place] ?? cards.at(-1) ?? find("#query")).focus();
   }
+
+  #cards = () => [.../** @type {NodeListOf<HTMLElement>} */ (this.#list.querySelectorAll(".card"))];
 
   /**
    * One search runs at a time, and those that typing overtakes are dropped: no delay to tune, and
    * no backlog on a slow device.
-   * @param {{ append?: boolean, atLeast?: number }} extent
+   * @param {Search} search
+   * @param {Memory[]} found so far
+   * @param {number} wanted
+   * @param {boolean} [quietly] leaves the old list until the new one is whole
    */
-  #load({ append = false, atLeast = 0 }) {
-    const turn = (this.#wanted += 1);
+  #load(search, found, wanted, quietly = false) {
+    this.#search = search;
     this.#list.ariaBusy = "true";
-    if (!append) this.#cursor = undefined;
-    this.#queue = this.#queue.then(async () => {
-      if (turn !== this.#wanted) return;
-      const search = this.#read();
-      const cursor = this.#cursor;
+    const isWanted = () => this.#search === search;
+    const goesOn = () => isWanted() && !search.isDone && found.length < wanted;
+    return (this.#queue = this.#queue.then(async () => {
       try {
-        const found = await this.#fetch(search, cursor, atLeast);
-        if (turn === this.#wanted) this.#show(search, found, cursor !== undefined);
+        for (let drawn = -1; goesOn(); ) {
+          found.push(...(await search.next()));
+          if (!goesOn() || quietly || !search.isSifted) continue;
+          if (found.length > drawn) this.#draw(found);
+          drawn = found.length;
+          find("#summary").textContent = `${found.length.toLocaleString()} so far, among the newest ${search.looked.toLocaleString()}…`;
+        }
+        if (!isWanted()) return;
+        this.#draw(found);
+        this.#sumUp(search);
       } catch (error) {
-        if (turn === this.#wanted) this.#showFailure(error);
+        if (!isWanted()) return;
+        this.#draw([]);
+        find("#summary").textContent = "The search failed";
+        fill(find("#empty"), vacancy("Could not search", plainly(error)));
       }
-      if (turn === this.#wanted) this.#list.ariaBusy = "false";
+      this.#list.ariaBusy = "false";
+    }));
+  }
+
+  /** @param {Memory[]} found */
+  #draw(found) {
+    const hadFocus = this.#list.contains(document.activeElement);
+    const focused = this.#found[this.#place]?.id;
+    this.#found = [...found];
+    const rows = found.map((memory) => {
+      const row = card(memory, this.#onOpen);
+      if (this.#desk.backend.mayWrite) row.prepend(this.#selection.checkbox(memory));
+      return row;
     });
-    return this.#queue;
-  }
-
-  #read() {
-    const { query, show, category, tags, as_of: date, exact } = this.#form;
-    const chosen = splitTags(tags.value);
-    const filters = {
-      ...(show.value === "current" && { current_only: true }),
-      ...(category.value && { category: category.value }),
-      ...(chosen.length > 0 && { tags: chosen }),
-      // The end of that day where the reader is, so that what they stored on it counts.
-      ...(date.value && date.validity.valid && { as_of: new Date(`${date.value}T23:59:59.999`).toISOString() }),
-    };
-    return { query: query.value.trim(), exact: exact.checked, filters };
-  }
-
-  /**
-   * @param {Search} search
-   * @param {string | undefined} cursor
-   * @param {number} atLeast
-   * @returns {Promise<{ results: Memory[], cursor?: string }>}
-   */
-  async #fetch({ query, exact, filters }, cursor, atLeast) {
-    if (query && !exact) return this.#backend.recall({ query, limit: PAGE, ...filters });
-    const results = [];
-    do {
-      const page = await this.#backend.recent({ limit: PAGE, cursor, containing: query || undefined, ...filters });
-      results.push(...page.results);
-      cursor = page.cursor;
-    } while (cursor && results.length < atLeast);
-    return { results, cursor };
-  }
-
-  /**
-   * @param {Search} search
-   * @param {{ results: Memory[], cursor?: string }} found
-   * @param {boolean} append
-   */
-  #show({ query, exact, filters }, { results, cursor }, append) {
-    const focused = this.#list.querySelector("button:focus")?.getAttribute("data-id");
-    if (!append) this.#list.replaceChildren();
-    this.#list.append(...results.map((memory) => card(memory, this.#onOpen)));
-    this.select(this.#selected);
-    if (append && results.length > 0) this.focus(results[0].id);
-    else if (focused) this.focus(focused);
-    this.#cursor = cursor;
-    this.#more.hidden = !cursor;
-
-    const count = this.#list.childElementCount;
-    const narrowed = Boolean(query) || Object.keys(filters).length > 0;
-    const amount = cursor ? `The newest ${count.toLocaleString()}` : counted(count, "memory", "memories");
-    const heading = query && !exact ? counted(count, "match", "matches, best first") : amount;
-    fill(find("#summary"), heading, filters.as_of && element("strong", {}, ` as of ${day(filters.as_of)}`));
-    find("#clear").hidden = !narrowed;
-    if (count > 0) find("#empty").hidden = true;
-    else if (narrowed) this.#explain("Nothing matches", "Try other words, or fewer filters.");
-    else this.#explain("No memories yet", "Add one, such as “I never eat meat”. Then search for “dietary restrictions”.");
-  }
-
-  /** @param {unknown} error */
-  #showFailure(error) {
-    this.#list.replaceChildren();
+    fill(this.#list, ...rows);
+    fill(find("#empty"));
     this.#more.hidden = true;
-    find("#summary").textContent = "The search failed";
-    this.#explain("Could not search", sentence(error));
+    this.#selection.keepWithin(this.#found);
+    this.mark(this.#open);
+    if (hadFocus) this.focus(focused);
   }
 
-  /**
-   * @param {string} title
-   * @param {string} advice
-   */
-  #explain(title, advice) {
-    const empty = find("#empty");
-    fill(empty, element("h2", {}, title), element("p", { className: "quiet" }, advice));
-    empty.hidden = false;
+  /** @param {Search} search */
+  #sumUp({ isRanked, isSifted, isDone, asOf }) {
+    const count = this.#found.length;
+    const listed = isDone ? memories(count) : `The newest ${count.toLocaleString()}`;
+    const ranked = isSifted ? `${count.toLocaleString()} of the best matches` : counted(count, "match", "matches, best first");
+    fill(find("#summary"), isRanked ? ranked : listed, asOf && element("strong", {}, ` as of ${day(asOf)}`));
+    this.#more.hidden = isDone;
+    if (count > 0) return;
+    const { mayWrite } = this.#desk.backend;
+    const beginning = mayWrite && "Add one, such as “I never eat meat”. Then search for “dietary restrictions”.";
+    const advice =
+      isRanked && isSifted ? "Only the best matches were looked at. “Exact words” looks at all." : "Try other words, or fewer filters.";
+    const isNarrowed = Object.keys(this.#address).length > 0;
+    fill(find("#empty"), isNarrowed ? vacancy("Nothing matches", advice) : vacancy("No memories yet", beginning));
   }
 }
-
-/**
- * @typedef {object} Search
- * @property {string} query
- * @property {boolean} exact
- * @property {{ current_only?: boolean, category?: string, tags?: string[], as_of?: string }} filters
- */

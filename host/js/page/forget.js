@@ -1,53 +1,58 @@
-// The dialog that asks before a memory is erased.
-import { runDialog } from "./dialog.js";
-import { find } from "./dom.js";
-import { counted } from "./wording.js";
+// The dialogs that ask before anything is erased. Each gives what to tell the person, or nothing if they kept it.
+import { Dialog, question } from "./dialog.js";
+import { erase, eraseHistory, otherVersions } from "./versions.js";
+import { counted, memories } from "./wording.js";
 
-/** @import { Backend } from "./backend.js" */
+/** @import { Backend } from "./contract.js" */
 /** @import { GetResult, Memory } from "../src/shapes.js" */
 
-/** @param {GetResult} chain */
-const otherVersions = ({ replaced, replaced_by }) => [...replaced, ...replaced_by];
-
 /**
- * Asks, and then erases a memory, with its other versions if they are ticked. Gives how many went.
  * @param {Backend} backend
  * @param {GetResult} chain
  */
-export async function confirmForget(backend, chain) {
+export function forgetOne(backend, chain) {
   const others = otherVersions(chain).length + (chain.omitted ?? 0);
-  const versions = find("#forget-versions input", HTMLInputElement);
-  versions.checked = false;
-  find("#forget-versions").hidden = others === 0;
-  find("#forget-versions span").textContent = `Also forget its ${counted(others, "other version", "other versions")}`;
-  find("#forget-text").textContent = chain.memory.text;
-  const forgotten = await runDialog("#forget", () =>
-    versions.checked ? eraseHistory(backend, chain) : erase(backend, [chain.memory]),
+  const offer = others > 0 && `Also forget its ${counted(others, "other version", "other versions")}`;
+  return confirm(backend, [chain.memory], "Forget this memory?", offer);
+}
+
+/**
+ * @param {Backend} backend
+ * @param {Memory[]} chosen
+ */
+export function forgetSeveral(backend, chosen) {
+  const hasHistory = chosen.some(({ supersedes, superseded_by }) => supersedes || superseded_by);
+  return confirm(backend, chosen, `Forget ${memories(chosen.length)}?`, hasHistory && "Also forget their other versions");
+}
+
+/**
+ * @param {Backend} backend
+ * @param {Memory[]} chosen
+ * @param {string} title
+ * @param {string | false} offer
+ */
+function confirm(backend, chosen, title, offer) {
+  const shown = chosen.length === 1 ? chosen[0].text : chosen.map(({ text }) => `• ${text.slice(0, 200)}`).join("\n");
+  const dialog = new Dialog("forget").say("h2", title).say("blockquote", shown).say(".check span", offer);
+  dialog.part(".check").hidden = !offer;
+  return dialog.run(async () => {
+    const ids = chosen.map(({ id }) => id);
+    let erased = 0;
+    if (!dialog.form.versions.checked) erased = await erase(backend, ids);
+    else for (const id of ids) erased += await eraseHistory(backend, id);
+    return `Forgot ${memories(erased)}`;
+  });
+}
+
+/**
+ * @param {Backend} backend
+ * @param {string} conversation the id of one of its turns
+ */
+export async function forgetConversation(backend, conversation) {
+  const messages = (/** @type {{ turns: number }} */ { turns }) => counted(turns, "message", "messages");
+  const planned = await backend.forget_conversations({ conversation, dry_run: true });
+  const note = `That erases ${messages(planned)} for good. Facts that were kept from it stay, and so does your assistant's own transcript.`;
+  return question("Forget this conversation?", note, "Forget", "danger").run(
+    async () => `Forgot ${messages(await backend.forget_conversations({ conversation }))}`,
   );
-  find("#forget-text").replaceChildren();
-  return forgotten;
-}
-
-/**
- * A server leaves part of a long history out, so the memory goes last and is asked for the rest.
- * The reply's `candidates` would not do: they include whatever else its successors replaced.
- * @param {Backend} backend
- * @param {GetResult} chain
- */
-async function eraseHistory(backend, chain) {
-  let erased = 0;
-  while (chain.omitted) {
-    erased += await erase(backend, otherVersions(chain));
-    chain = await backend.get({ id: chain.memory.id });
-  }
-  return erased + (await erase(backend, [chain.memory, ...otherVersions(chain)]));
-}
-
-/**
- * @param {Backend} backend
- * @param {Memory[]} memories
- */
-async function erase(backend, memories) {
-  const { deleted_ids } = await backend.forget({ ids: memories.map(({ id }) => id) });
-  return deleted_ids.length;
 }

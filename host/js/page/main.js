@@ -1,8 +1,8 @@
 // Connects to the store, then hands over to the workspace.
-import { connect, place } from "./backend.js";
-import { runDialog } from "./dialog.js";
+import { connect } from "./backend.js";
+import { Dialog } from "./dialog.js";
 import { find } from "./dom.js";
-import { sentence } from "./wording.js";
+import { plainly } from "./errors.js";
 import { Workspace } from "./workspace.js";
 
 /** @param {import("../src/shapes.js").Progress} progress */
@@ -13,26 +13,23 @@ function onProgress({ done, total }) {
   find("#starting-note").textContent = `${megabytes(done)} of ${megabytes(total)} MB. This happens once.`;
 }
 
-/** @param {boolean} refused */
-async function askToken(refused) {
-  const input = find("#token input", HTMLInputElement);
-  const token = await runDialog("#token", async () => input.value.trim(), refused ? "That token was not accepted." : "");
-  input.value = "";
-  if (token === undefined) throw new Error("This store needs a token. Reload the page to give one.");
-  return token;
+/** @type {import("./contract.js").Prompts["askToken"]} */
+async function askToken(problem, accept) {
+  const dialog = new Dialog("token").say(".error", problem);
+  dialog.part("[data-close]").hidden = find("#app").hidden;
+  // Whoever sits down next should not read the last user's memories behind the dialog.
+  document.body.classList.add("locked");
+  const accepted = await dialog.run(() => accept(dialog.form.token.value.trim()).then(() => true));
+  document.body.classList.remove("locked");
+  return accepted ?? false;
 }
 
-try {
-  const workspace = new Workspace(await connect({ onProgress, askToken }));
-  await workspace.refresh();
-  find("#place").textContent = place;
-  find("#starting").hidden = true;
-  find("#app").hidden = find("#actions").hidden = false;
+export async function start() {
+  try {
+    await new Workspace(await connect({ onProgress, askToken })).open();
+  } catch (error) {
+    throw new Error(plainly(error), { cause: error });
+  }
   // On a phone the keyboard would cover the list.
-  if (matchMedia("(pointer: fine)").matches) find("#query").focus();
-} catch (error) {
-  find("#starting-title").textContent = "Could not open your memories";
-  find("#starting-note").textContent = sentence(error);
-  find("#starting-progress").hidden = true;
-  Object.assign(find("#retry"), { hidden: false, onclick: () => location.reload() });
+  if (matchMedia("(pointer: fine)").matches && !location.hash.includes("memory=")) find("#query").focus();
 }

@@ -1,63 +1,42 @@
-// What the store holds, shown while no memory is open.
-import { button, element, fill, find } from "./dom.js";
-import { counted, STATUS } from "./wording.js";
+// The projects and what they hold, shown while no memory is open.
+import { linkTo, NO_PROJECT } from "./address.js";
+import { definitions, element, fill, find, isolated, link, quiet } from "./dom.js";
+import { searchOf } from "./filters.js";
+import { projectName } from "./wording.js";
 
-/** @import { Group, Health, Overview, Status } from "../src/shapes.js" */
+/** @import { Address, Desk } from "./contract.js" */
 
-const SHORTCUTS = {
-  "/": "Search",
-  "↑ ↓": "Move through the list",
-  N: "Add a memory",
-  C: "Correct",
-  Del: "Forget",
-  Esc: "Close",
-};
+const READING_KEYS = { "/": "Search", "↑ ↓": "Move through the list", Esc: "Close" };
+const WRITING_KEYS = { X: "Select", N: "Add a memory", C: "Correct", Del: "Forget" };
 
 /**
- * @param {Overview} overview
- * @param {Health} health
- * @param {(values: Record<string, string>) => void} filter
+ * @param {Desk} desk
+ * @param {Address} address
  */
-export function drawOverview({ current, scopes, categories }, { counts }, filter) {
-  const others = /** @type {Status[]} */ (["superseded", "expired", "not_yet_valid"])
-    .filter((status) => counts?.[status])
-    .map((status) => `${counts?.[status].toLocaleString()} ${STATUS[status].toLowerCase()}`);
-  const named = scopes.filter(({ name }) => name);
+export function drawOverview({ projects, backend }, address) {
+  /** @type {(project: string | undefined, name: string, count: number) => HTMLElement} */
+  const row = (project, name, count) => {
+    const tally = element("span", { className: "count" }, count.toLocaleString());
+    const node = link(linkTo({ ...searchOf(address), project }), isolated(name), tally);
+    if (project === address.project) node.ariaCurrent = "true";
+    return element("li", {}, node);
+  };
+  const keys = definitions({ ...READING_KEYS, ...(backend.mayWrite && WRITING_KEYS) });
+  keys.className = "shortcuts";
+  const panel = find("#overview");
+  const hadFocus = panel.contains(document.activeElement);
   fill(
-    find("#overview"),
-    element("h2", {}, counted(current, "current memory", "current memories")),
-    others.length > 0 && element("p", { className: "quiet" }, `Also kept: ${others.join(", ")}`),
-    ...groups("Categories", categories, (name) => button("link", () => filter({ category: name }), name)),
-    ...groups("Scopes", named.length > 0 ? scopes : [], (name) => element("bdi", {}, name || "Everywhere")),
+    panel,
+    element("h2", {}, "Projects"),
+    quiet("With the number of memories that are current today."),
+    element(
+      "ul",
+      { className: "groups" },
+      row(undefined, "All", projects.reduce((sum, { current }) => sum + current, 0)),
+      ...projects.map(({ name, current }) => row(name || NO_PROJECT, projectName(name), current)),
+    ),
     element("h3", {}, "Keyboard"),
-    element(
-      "dl",
-      { className: "shortcuts" },
-      ...Object.entries(SHORTCUTS).flatMap(([key, does]) => [
-        element("dt", {}, element("kbd", {}, key)),
-        element("dd", {}, does),
-      ]),
-    ),
+    keys,
   );
-  fill(find("#categories"), ...categories.map(({ name }) => new Option(name)));
-  fill(find("#scopes"), ...named.map(({ name }) => new Option(name)));
-}
-
-/**
- * @param {string} title
- * @param {Group[]} members
- * @param {(name: string) => Node} label
- */
-function groups(title, members, label) {
-  if (members.length === 0) return [];
-  const rows = members.map(({ name, count, recent_keys: keys }) =>
-    element(
-      "li",
-      {},
-      label(name),
-      element("span", { className: "count" }, count.toLocaleString()),
-      keys.length > 0 && element("span", { className: "keys" }, keys.join(" · ")),
-    ),
-  );
-  return [element("h3", {}, title), element("ul", { className: "groups" }, ...rows)];
+  if (hadFocus) /** @type {HTMLElement | null} */ (panel.querySelector("[aria-current]"))?.focus();
 }

@@ -1,10 +1,6 @@
-// Dates, counts and statuses as a person reads them.
+// Counts, statuses and names as a person reads them.
 
 /** @import { Status } from "../src/shapes.js" */
-
-const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
-const UTC_DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
-const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** @type {Record<Status, string>} */
 export const STATUS = {
@@ -14,17 +10,9 @@ export const STATUS = {
   not_yet_valid: "Not true yet",
 };
 
-/**
- * A bare date is stored as midnight UTC. In local time it would slip to the day before.
- * @param {string} instant
- */
-const isBareDate = (instant) => /T00:00:00(\.0+)?Z$/.test(instant);
+export const SPEAKER = { user: "You", assistant: "Assistant" };
 
-/** @param {string} instant */
-export const day = (instant) => (isBareDate(instant) ? UTC_DAY : DAY).format(new Date(instant));
-
-/** @param {string} instant */
-export const moment = (instant) => (isBareDate(instant) ? UTC_DAY : MOMENT).format(new Date(instant));
+export const DEFAULT_CATEGORY = "user_facts";
 
 /**
  * @param {number} count
@@ -33,11 +21,14 @@ export const moment = (instant) => (isBareDate(instant) ? UTC_DAY : MOMENT).form
  */
 export const counted = (count, one, many) => `${count.toLocaleString()} ${count === 1 ? one : many}`;
 
-/** @param {string} typed */
-export const splitTags = (typed) => typed.split(",").map((tag) => tag.trim()).filter(Boolean);
+/** @param {number} count */
+export const memories = (count) => counted(count, "memory", "memories");
 
-/** @param {unknown} error */
-export function sentence(error) {
-  const message = error instanceof Error ? error.message : String(error);
-  return message.charAt(0).toUpperCase() + message.slice(1);
-}
+/** @param {string | undefined} name */
+export const projectName = (name) => name || "No project";
+
+/** @param {string} name */
+export const categoryName = (name) => (name === DEFAULT_CATEGORY ? "General" : name);
+
+/** @param {string} text */
+export const quoted = (text) => `“${text.length > 120 ? `${text.slice(0, 120)}…` : text}”`;

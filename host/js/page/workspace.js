@@ -1,205 +1,135 @@
-// Keeps the list, the open memory and the overview in step with the store.
-import { drawDetail } from "./detail.js";
-import { find } from "./dom.js";
-import { addMemory, correctMemory } from "./editor.js";
-import { Finder } from "./finder.js";
-import { confirmForget } from "./forget.js";
-import { listenToKeys } from "./keyboard.js";
-import { drawOverview } from "./overview.js";
-import { toast } from "./toast.js";
-import { exportFile, importFile } from "./transfer.js";
-import { counted, sentence } from "./wording.js";
+// The frame around the views. It shows the one that the address names, and keeps it in step with the store.
+import { address, followAddress } from "./address.js";
+import { Conversation } from "./conversation.js";
+import { element, fill, find, isolated } from "./dom.js";
+import { exportFile } from "./export.js";
+import { importFiles } from "./import.js";
+import { Memories } from "./memories.js";
+import { drawNotices, drawProblem } from "./notices.js";
+import { Preview } from "./preview.js";
+import { Review } from "./review.js";
+import { Status } from "./status.js";
+import { toastFailure } from "./toast.js";
 
-/** @import { Backend } from "./backend.js" */
-/** @import { GetResult, Memory } from "../src/shapes.js" */
+/** @import { Backend, Desk, View } from "./contract.js" */
 
-const OUTCOMES = {
-  stored: "Stored",
-  duplicate: "That was already here",
-  replaced: "Stored. It replaces the memory that had this key",
-};
+const QUEUE_MILLISECONDS = 5000;
 
+/** @implements {Desk} */
 export class Workspace {
-  #backend;
-  #finder;
-  /** @type {GetResult | undefined} */
-  #chain;
-  /** Counts what was asked of the side panel, so that a slow answer cannot undo a later one. */
-  #turn = 0;
+  /** @type {Desk["health"]} */
+  health = { status: "ok", store: { location: "", encrypted: false } };
+  /** @type {Desk["projects"]} */
+  projects = [];
+  /** @type {string | undefined} */
+  own;
+  /** @type {string[]} */
+  categories = [];
+  /** @type {Map<string, View>} */
+  #views = new Map();
+  /** @type {View | undefined} */
+  #view;
   #otherTabs = new BroadcastChannel("memorandum-page");
+  #refreshes = 0;
+  #queueTimer = 0;
 
   /** @param {Backend} backend */
   constructor(backend) {
-    this.#backend = backend;
-    this.#finder = new Finder(backend, (id) => this.#open(id));
+    this.backend = backend;
+  }
+
+  async open() {
+    const { backend } = this;
+    await this.refresh();
+    const memories = new Memories(this);
+    this.#views
+      .set("memories", memories)
+      .set("review", new Review(this))
+      .set("preview", new Preview(this))
+      .set("status", new Status(this))
+      .set("conversation", new Conversation(this));
+    this.#drawFrame(memories);
     this.#otherTabs.onmessage = () => this.refresh();
     // An assistant may have written to the store while the person was elsewhere.
-    document.onvisibilitychange = () => {
-      if (!document.hidden) this.refresh();
-    };
-
-    const picker = find("#import-file", HTMLInputElement);
-    find("#add").onclick = () => this.#add();
-    find("#export").onclick = () => exportFile(backend).catch((error) => toast(sentence(error)));
-    find("#import").onclick = () => picker.click();
-    picker.onchange = () => this.#import(picker);
-    listenToKeys({
-      "/": () => {
-        this.#close();
-        find("#query").focus();
-      },
-      n: () => this.#add(),
-      c: () => this.#withChosen(({ memory }) => this.#correct(memory)),
-      Delete: () => this.#withChosen((chain) => this.#forget(chain)),
-      // The key that a Mac labels "delete".
-      Backspace: () => this.#withChosen((chain) => this.#forget(chain)),
-      Escape: () => this.#close(),
-    });
+    document.onvisibilitychange = () => document.hidden || this.refresh();
+    followAddress(backend.owner, () => this.#follow());
+    // Some browsers ask the person, so this is not waited for.
+    backend.browser?.askToKeep().then(() => drawNotices(this));
   }
 
-  async refresh() {
-    await Promise.all([this.#finder.reload(), this.#refreshOverview(), this.#refreshDetail()]);
-  }
-
-  async #refreshOverview() {
-    let problem;
-    try {
-      const [overview, health] = await Promise.all([this.#backend.overview(), this.#backend.health()]);
-      this.#finder.offerCategories(overview.categories.map(({ name }) => name));
-      drawOverview(overview, health, (values) => this.#finder.filter(values));
-      problem = health.cause;
-      if (!problem && health.dead_letter) {
-        problem = `${counted(health.dead_letter, "damaged record is", "damaged records are")} set aside.`;
-      }
-    } catch (error) {
-      problem = sentence(error);
-    }
-    Object.assign(find("#warning"), { textContent: problem || "", hidden: !problem });
-  }
-
-  async #refreshDetail() {
-    const [shown, turn] = [this.#chain, this.#turn];
-    if (!shown) return;
-    try {
-      const chain = await this.#backend.get({ id: shown.memory.id });
-      if (turn === this.#turn && JSON.stringify(chain) !== JSON.stringify(shown)) this.#show(chain, []);
-    } catch (error) {
-      const isGone = error instanceof Error && "code" in error && error.code === "not_found";
-      if (turn === this.#turn && isGone) this.#close();
-    }
-  }
-
-  #changed() {
+  changed() {
     this.#otherTabs.postMessage("changed");
     return this.refresh();
   }
 
-  /**
-   * @param {string} id
-   * @param {Memory[]} [similar]
-   */
-  async #open(id, similar = []) {
-    const turn = (this.#turn += 1);
-    try {
-      const chain = await this.#backend.get({ id });
-      if (turn !== this.#turn) return;
-      this.#show(chain, similar);
-      find(".side").scrollTop = 0;
-      find("#detail").focus({ preventScroll: true });
-    } catch (error) {
-      toast(sentence(error));
-      await this.refresh();
+  async refresh() {
+    const { backend } = this;
+    const turn = (this.#refreshes += 1);
+    const main = find("#app");
+    main.ariaBusy = "true";
+    const [health, listed, overview] = await Promise.allSettled([backend.health(), backend.scopes(), backend.overview()]);
+    if (turn !== this.#refreshes) return;
+    if (health.status === "fulfilled") this.health = health.value;
+    if (overview.status === "fulfilled") this.categories = overview.value.categories.map(({ name }) => name);
+    if (listed.status === "fulfilled") {
+      const { scopes, own } = listed.value;
+      [this.own, this.projects] = [own, scopes.filter(({ name }) => !own || !name || name === own)];
     }
+    fill(find("#categories"), ...this.categories.map((name) => new Option(name)));
+    fill(find("#projects"), ...this.projects.filter(({ name }) => name).map(({ name }) => new Option(name)));
+
+    const [failure] = [health, listed, overview].flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
+    drawProblem(this, (health.status === "fulfilled" && health.value.cause) || failure);
+    this.#watchQueue();
+    await Promise.all([this.#view?.refresh(), drawNotices(this)]);
+    if (turn === this.#refreshes) main.ariaBusy = "false";
   }
 
-  /**
-   * @param {GetResult | undefined} chain
-   * @param {Memory[]} similar
-   */
-  #show(chain, similar) {
-    this.#chain = chain;
-    this.#finder.select(chain?.memory.id);
-    find("#detail").hidden = !chain;
-    find("#overview").hidden = Boolean(chain);
-    document.body.classList.toggle("reading", Boolean(chain));
-    if (!chain) return find("#detail").replaceChildren();
-    drawDetail(chain, similar, {
-      open: (id) => this.#open(id),
-      close: () => this.#close(),
-      correct: (memory) => this.#correct(memory),
-      togglePin: (memory) => this.#togglePin(memory),
-      forget: (chosen) => this.#forget(chosen),
-      filter: (values) => {
-        this.#close();
-        this.#finder.filter(values);
-      },
-    });
+  /** Counts the waiting memories down, and leaves the list as the reader has it. */
+  #watchQueue() {
+    window.clearTimeout(this.#queueTimer);
+    if (!this.health.queued) return;
+    this.#queueTimer = window.setTimeout(async () => {
+      this.health = await this.backend.health().catch(() => this.health);
+      this.#views.get("status")?.refresh();
+      drawNotices(this);
+      this.#watchQueue();
+    }, QUEUE_MILLISECONDS);
   }
 
-  #close() {
-    this.#turn += 1;
-    const id = this.#chain?.memory.id;
-    const hadFocus = find("#detail").contains(document.activeElement);
-    this.#show(undefined, []);
-    if (hadFocus) this.#finder.focus(id);
+  /** @param {Memories} memories */
+  #drawFrame(memories) {
+    const { whose, mayWrite, signOut } = this.backend;
+    const mark = (/** @type {string} */ text) => element("span", { className: "badge" }, text);
+    fill(find("#whose"), isolated(whose), this.own && mark(`Only ${this.own}`), !mayWrite && mark("Read only"));
+    Object.assign(find("#sign-out"), { hidden: !signOut, onclick: signOut });
+    const picker = find("#import-file", HTMLInputElement);
+    Object.assign(find("#add"), { hidden: !mayWrite, onclick: () => memories.add() });
+    Object.assign(find("#import"), { hidden: !mayWrite, onclick: () => picker.click() });
+    find("#export").onclick = () => exportFile(this).catch(toastFailure);
+    picker.onchange = () => {
+      const files = [...(picker.files ?? [])];
+      // Lets the same file be chosen again.
+      picker.value = "";
+      if (files.length > 0) importFiles(this, files, address().project?.trim() ?? "").catch(toastFailure);
+    };
+    find("#starting").hidden = true;
+    for (const part of ["#app", "#actions", "nav"]) find(part).hidden = false;
   }
 
-  /**
-   * A key acts on the card that has the focus, or else on the open memory.
-   * @param {(chain: GetResult) => void} action
-   */
-  async #withChosen(action) {
-    const id = document.activeElement?.getAttribute("data-id") ?? this.#chain?.memory.id;
-    if (id) await this.#backend.get({ id }).then(action, (error) => toast(sentence(error)));
-  }
-
-  async #add() {
-    const stored = await addMemory(this.#backend);
-    if (!stored) return;
-    toast(OUTCOMES[stored.outcome]);
-    await this.#open(stored.memory.id, stored.similar);
-    await this.#changed();
-  }
-
-  /** @param {Memory} memory */
-  async #correct(memory) {
-    const corrected = await correctMemory(this.#backend, memory);
-    if (!corrected || corrected.memory === memory) return;
-    toast("Corrected");
-    await this.#open(corrected.memory.id);
-    await this.#changed();
-  }
-
-  /** @param {Memory} memory */
-  async #togglePin({ id, pinned }) {
-    try {
-      await this.#backend.correct({ id, pinned: !pinned });
-      toast(pinned ? "Unpinned" : "Pinned");
-    } catch (error) {
-      toast(sentence(error));
+  #follow() {
+    const values = address();
+    const name = values.view && this.#views.has(values.view) ? values.view : "memories";
+    const [before, view] = [this.#view, this.#views.get(name)];
+    this.#view = view;
+    if (view !== before) {
+      const hadFocus = find("#app").contains(document.activeElement);
+      for (const other of this.#views.keys()) find(`#${other}`).hidden = other !== name;
+      for (const tab of find("nav").querySelectorAll("a")) tab.ariaCurrent = tab.dataset.views?.split(" ").includes(name) ? "page" : null;
+      document.title = `${find("nav [aria-current]").textContent} · Memorandum`;
+      before?.hide();
+      if (hadFocus) find(`#${name}`).focus({ preventScroll: true });
     }
-    await this.#changed();
-  }
-
-  /** @param {GetResult} chain */
-  async #forget(chain) {
-    const forgotten = await confirmForget(this.#backend, chain);
-    if (forgotten === undefined) return;
-    toast(`Forgot ${counted(forgotten, "memory", "memories")}`);
-    this.#close();
-    await this.#changed();
-  }
-
-  /** @param {HTMLInputElement} picker */
-  async #import(picker) {
-    const file = picker.files?.[0];
-    if (!file) return;
-    const start = find("#import", HTMLButtonElement);
-    start.disabled = true;
-    await importFile(this.#backend, file);
-    // Lets the same file be chosen again.
-    picker.value = "";
-    start.disabled = false;
-    await this.#changed();
+    view?.show(values);
   }
 }

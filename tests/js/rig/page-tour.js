@@ -1,43 +1,7 @@
 // What a person does on the page, whichever back end it has.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
-
-const MARKUP = '<img src="x" onerror="document.title=1"> **bold** </span>';
-
-export const ready = (page) => page.locator("#app").waitFor();
-
-export async function listed(page) {
-  await page.locator('#results[aria-busy="false"]').waitFor({ state: "attached" });
-  return page.locator("#results .text").allTextContents();
-}
-
-const press = (page, name) => page.getByRole("button", { name, exact: true }).filter({ visible: true }).last().click();
-const opened = (page, text) => page.locator("#detail .whole", { hasText: text }).waitFor();
-
-export async function add(page, text, fields = {}) {
-  await page.locator("#add").click();
-  for (const [label, value] of Object.entries({ Text: text, ...fields })) {
-    await page.locator("#editor").getByRole("textbox", { name: label, exact: true }).fill(value);
-  }
-  await press(page, "Save");
-  await opened(page, text);
-}
-
-async function search(page, query) {
-  await page.getByRole("searchbox").fill(query);
-  return listed(page);
-}
-
-async function importLines(page, lines) {
-  const buffer = Buffer.from(lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
-  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), press(page, "Import")]);
-  await chooser.setFiles({ name: "memories.jsonl", mimeType: "text/plain", buffer });
-  await page.getByRole("heading", { name: /^Imported|stopped/ }).waitFor();
-  const outcome = await page.locator("#importing").innerText();
-  await press(page, "Close");
-  return outcome;
-}
+import { add, exported, importFile, jsonLines, listed, MARKUP, opened, press, ready, search } from "./page-hands.js";
 
 /** Each step starts from the store that the one before it left. `current` gives the open page. */
 export function tour(current) {
@@ -81,6 +45,7 @@ export function tour(current) {
   test("editing only the tags makes no new version", async () => {
     const page = current();
     await page.locator("#results").getByText("I never eat meat").click();
+    await opened(page, "meat");
     await press(page, "Correct");
     await page.locator("#editor").getByLabel("Tags").fill("food");
     await press(page, "Save");
@@ -113,8 +78,12 @@ export function tour(current) {
     rows[3] = rows[207] = { text: " " };
     rows[208] = { text: "I work at Acme", key: "employer", recorded_at: "2020-01-01T12:00Z" };
     rows[209] = { text: "I work at Initech", key: "employer", recorded_at: "2022-01-01T12:00Z" };
-    assert.match(await importLines(page, rows), /^Imported 208 memories\s+2 (refused|skipped)\s+Line 4,.*\s+Line 208,.*\s+Close$/);
-    assert.match(await importLines(page, rows), /^Imported 0 memories\s+208 already here, 2 /);
+    const first = await importFile(page, "memories.jsonl", jsonLines(rows));
+    assert.match(first.preview, /208 new, 2 refused[^]*took my pill/);
+    assert.match(first.outcome, /^Imported 208 memories\s+2 refused\s+Line 4, refused: The text is empty.\s+Line 208,.*\s+Close$/);
+    const again = await importFile(page, "memories.jsonl", jsonLines(rows));
+    assert.match(again.preview, /0 new, 208 already here, 2 /);
+    assert.equal(again.outcome, undefined);
   });
 
   test("filters, exact words, the as-of date and paging narrow the list", async () => {
@@ -127,8 +96,9 @@ export function tour(current) {
     await filters.getByLabel("Exact words").check();
     assert.deepEqual(await search(page, "pill"), ["took my pill", "took my pill"]);
     assert.deepEqual(await search(page, "live"), ["I live in Lisbon", "I live in Paris"]);
-    await filters.getByLabel("Show").selectOption("current");
+    await filters.getByLabel("Status").selectOption("current");
     assert.deepEqual(await listed(page), ["I live in Lisbon"]);
+    await filters.getByText("More filters").click();
     await filters.getByLabel("Category").selectOption("log");
     assert.deepEqual(await listed(page), []);
     await press(page, "Clear");
@@ -144,23 +114,19 @@ export function tour(current) {
 
   test("forgetting asks first, and the export shows what went", async () => {
     const page = current();
-    async function exported() {
-      const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Export")]);
-      return readFileSync(await download.path(), "utf8");
-    }
     await search(page, "home city");
     await page.locator("#results").getByText("I live in Lisbon").click();
     await opened(page, "Lisbon");
     await press(page, "Forget");
     await page.keyboard.press("Enter");
-    assert.match(await exported(), /Paris[^]*Lisbon/);
+    assert.match((await exported(page)).text, /Paris[^]*Lisbon/);
 
     await press(page, "Forget");
     await page.getByLabel("Also forget its 1 other version").check();
     await press(page, "Forget");
     await page.getByText("Forgot 2 memories").waitFor();
     await listed(page);
-    assert.doesNotMatch(await exported(), /Paris|Lisbon/);
+    assert.doesNotMatch((await exported(page)).text, /Paris|Lisbon/);
     assert.doesNotMatch(await page.content(), /Paris|Lisbon/);
     await press(page, "Clear");
   });
@@ -179,13 +145,7 @@ export function tour(current) {
     await press(page, "Close");
     await listed(page);
     assert.deepEqual([await overflow(), await page.getByRole("searchbox").isVisible()], [false, true]);
+    await page.emulateMedia({ colorScheme: "light" });
+    await page.setViewportSize({ width: 1280, height: 720 });
   });
-}
-
-/** Collects uncaught errors and breaches of the content security policy. */
-export function watchForFaults(browser) {
-  const faults = [];
-  browser.on("weberror", (fault) => faults.push(fault.error().message));
-  browser.on("console", (message) => /Content Security Policy|Pattern attribute/.test(message.text()) && faults.push(message.text()));
-  return faults;
 }

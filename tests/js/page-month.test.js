@@ -1,0 +1,150 @@
+// A month of memories on a server, and what other writers, slow answers and limits do to the page.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { jwt, serve } from "../e2e/serving.js";
+import { launch, visit } from "./rig/browser.js";
+import * as hands from "./rig/page-hands.js";
+import { month, ZONE } from "./rig/page-month.js";
+import { built, scratch } from "./rig/paths.js";
+
+const { assertUsable, edit, exported, goTo, JARGON, listed, MARKUP, offerFile, openMemory, press, problem, ready, tick, told } = hands;
+
+let server, browser, page, faults, call;
+
+before(async () => {
+  const env = { ...process.env, MEMORANDUM_STORE: join(scratch(), "memories.db") };
+  server = await serve({ env, start: (words) => spawn(built("dist/memorandum"), words, { env }) });
+  ({ call } = server.as("alice"));
+  browser = await launch(undefined, ZONE);
+  faults = hands.watchForFaults(browser);
+  page = await visit(browser, `${server.origin}/#token=${jwt({ sub: "alice" })}`);
+  await ready(page);
+});
+after(async () => {
+  await browser?.close();
+  await server?.stop("SIGKILL");
+});
+
+month(() => page);
+
+test("every view and dialog is usable, in dark on a phone and in light on a desk", async () => {
+  const said = { text: MARKUP, speaker: "user", thread: "markup", id: "00000000-0000-4000-8000-999999999999" };
+  const rows = [said, { text: `${MARKUP} at nine`, key: "<i>", tags: ["<b>"] }, { text: `${MARKUP} at ten` }];
+  await goTo(page);
+  await hands.importFile(page, "markup.jsonl", hands.jsonLines(rows));
+  for (const [colorScheme, width] of [["dark", 360], ["light", 1280]]) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 720 });
+    const check = (what) => assertUsable(page, `${what}, ${colorScheme}`);
+    await goTo(page, { project: " " });
+    await tick(page, `${MARKUP} at ten`);
+    await check("the list");
+    await press(page, "Forget");
+    await check("forgetting");
+    await press(page, "Keep it");
+    await openMemory(page, `${MARKUP} at nine`);
+    await check("a memory");
+    await press(page, "Correct");
+    await edit(page, {});
+    await check("the editor");
+    await press(page, "Cancel");
+    for (const view of ["review", "preview", "status", "conversation"]) {
+      await goTo(page, { view, project: "garden", prompt: "When do we prune?", turn: said.id });
+      await page.locator(`#${view} :is(li, dl)`).first().waitFor();
+      await check(view);
+    }
+    await offerFile(page, "notes.txt", MARKUP);
+    await check("an import");
+    await press(page, "Cancel");
+  }
+});
+
+test("a save that is left to finish does not touch the next draft", async () => {
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await page.route("**/v1/store", (route) => held.then(() => route.continue()), { times: 1 });
+  await page.locator("#add").click();
+  await edit(page, { Text: "The slow one" });
+  await press(page, "Save");
+  await press(page, "Finish in the background");
+  await page.locator("#add").click();
+  await edit(page, { Text: "The next draft" });
+  release();
+  await told(page, "Stored: “The slow one”");
+  assert.equal(await page.locator("#editor[open] textarea").inputValue(), "The next draft");
+  await press(page, "Cancel");
+});
+
+test("correcting what another writer has just replaced is explained in plain words", async () => {
+  const { id } = (await call("store", { text: "Lunch is at noon" })).memory;
+  await openMemory(page, "Lunch is at noon");
+  await press(page, "Correct");
+  await call("correct", { id, text: "Lunch is at one" });
+  await edit(page, { Text: "Lunch is at two" });
+  await press(page, "Save");
+  assert.match(await problem(page), /replaced in the meantime/);
+  assert.doesNotMatch(await problem(page), JARGON);
+  await press(page, "Cancel");
+});
+
+test("forgetting a history takes the versions that another writer adds, even at the last moment", async () => {
+  await openMemory(page, "Lunch is at one");
+  await press(page, "Forget");
+  const { id } = (await call("recent", { containing: "lunch one" })).results[0];
+  await call("correct", { id, text: "Lunch is at three" });
+  await page.route("**/v1/forget", async (route) => {
+    if (route.request().postDataJSON().ids.includes(id)) await call("correct", { id, text: "Lunch is at four", force: true });
+    await route.continue();
+  });
+  await page.getByLabel("Also forget").check();
+  await press(page.locator("dialog"), "Forget");
+  await told(page, "Forgot 4 memories");
+  await page.unrouteAll();
+  assert.deepEqual((await call("recent", { containing: "lunch" })).results, []);
+});
+
+test("a call that is turned away as too many is sent again", async () => {
+  const busy = { status: 429, headers: { "retry-after": "0" }, json: { error: "unavailable", message: "too many" } };
+  await page.route("**/v1/recent", (route) => route.fulfill(busy), { times: 2 });
+  await goTo(page, { query: "slow", exact: "1" });
+  assert.deepEqual(await listed(page), ["The slow one"]);
+});
+
+test("a limit or a refusal of the server is put in plain words, and the draft is kept", async () => {
+  await page.locator("#add").click();
+  await edit(page, { Text: "One too many" });
+  for (const [status, error, words] of [
+    [507, "quota_exceeded", /is full. Forget some/],
+    [429, "unavailable", /Try again in 60 seconds/],
+    [403, "insufficient_scope", /does not allow that/],
+  ]) {
+    const reply = { status, headers: { "retry-after": "60" }, json: { error, message: "`the API's words`" } };
+    await page.route("**/v1/store", (route) => route.fulfill(reply), { times: 1 });
+    await press(page, "Save");
+    await page.locator("#editor .error", { hasText: words }).waitFor();
+  }
+  assert.equal(await page.locator("#editor textarea").inputValue(), "One too many");
+  await press(page, "Cancel");
+});
+
+test("further models are named, and the memories that wait for one are counted down", async () => {
+  const json = { ...(await call("health")), models: ["multilingual"], queued: 1200 };
+  await page.route("**/v1/health", (route) => route.fulfill({ json }));
+  await goTo(page, { view: "status" });
+  assert.match(await page.locator("#status").innerText(), /Further models\s+multilingual[^]*Waiting\s+1,200 memories/);
+  await goTo(page);
+  assert.match(await page.locator("#waiting:visible").innerText(), /1,200 memories/);
+  await page.unrouteAll();
+  await page.locator("#waiting").waitFor({ state: "hidden" });
+});
+
+test("an export in the evening has the reader's date", async () => {
+  await page.clock.setFixedTime(new Date("2031-01-09T19:00:00-08:00"));
+  assert.equal((await exported(page)).name, "memorandum-2031-01-09.jsonl");
+});
+
+test("nothing threw, and nothing broke the content security policy", () => {
+  assert.deepEqual(faults, []);
+});
