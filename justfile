@@ -97,6 +97,7 @@ test-promises: set-up node-modules
 test-hosts: set-up wasmtime (wheel-in package_venv)
     {{ within }} 180 {{ node_test }} --test-concurrency=1 tests/js/*.test.js
     {{ within }} 30 "{{ package_venv }}/bin/pytest" tests/integrations/package
+    folder=$(mktemp -d); trap 'rm -r "$folder"' EXIT; {{ within }} 15 "{{ package_venv }}/bin/python" tests/promises/programs/remember.py dist/component/memorandum-wasi.wasm "$folder" | grep -i 'meat'
 
 # The MCP conformance suite and inspector, which need Node 22
 test-conformance: set-up node-modules node-22

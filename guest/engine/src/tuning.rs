@@ -25,7 +25,7 @@ pub struct Tuning {
 impl Default for Tuning {
     fn default() -> Self {
         Self {
-            leaf_items: 512,
+            leaf_items: 256,
             branch_children: 128,
             list_codes: 256,
             chart_lists: 512,

@@ -15,8 +15,6 @@ mod generation;
 mod layout;
 mod publish;
 mod store;
-#[cfg_attr(target_family = "wasm", path = "system/wasi.rs")]
-#[cfg_attr(not(target_family = "wasm"), path = "system/native.rs")]
 mod system;
 mod table;
 

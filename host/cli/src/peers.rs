@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use memorandum_runtime::Store;
+use memorandum_runtime::{DatabaseUrl, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -45,11 +45,14 @@ pub struct Attempt {
 impl Peer {
     /// Without a password.
     pub fn shown(&self) -> String {
+        if let Ok(database) = self.place.parse::<DatabaseUrl>() {
+            return database.location();
+        }
         let Some(mut url) = url::Url::parse(&self.place)
             .ok()
             .filter(|it| self.place.contains("://") && !it.cannot_be_a_base())
         else {
-            return self.place.clone();
+            return Path::new(&self.place).components().as_path().display().to_string();
         };
         url.set_password(None).ok();
         url.set_query(None);
@@ -87,7 +90,7 @@ pub fn folder() -> Result<PathBuf> {
 pub fn own_name(settings: &Settings) -> Result<String> {
     let place = match settings.database()? {
         Some(url) => url.location(),
-        None => real_path(&settings.store_path()?)?,
+        None => real_path(settings.store_path()?.components().as_path())?,
     };
     Ok(short_hash(&[&place, &settings.namespace]))
 }

@@ -22,7 +22,7 @@ pub struct Settings {
         global = true,
         env = "MEMORANDUM_STORE",
         hide_env_values = true,
-        value_name = "FILE|URL"
+        value_name = "PATH|URL"
     )]
     pub store: Option<String>,
     /// Whose memories
@@ -136,10 +136,20 @@ impl Settings {
         }
     }
 
-    /// One that is not there yet is named with a separator at its end.
+    /// One that is not there yet is named with a separator at its end. Refuses what a folder cannot do.
     pub fn is_folder(&self) -> Result<bool, Error> {
         let path = self.store_path()?;
-        Ok(path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator))
+        let is_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
+        let refusal = if !is_folder {
+            return Ok(false);
+        } else if path.components().as_path().is_file() {
+            "is a file; leave out the separator at its end"
+        } else if self.namespace != DEFAULT_NAMESPACE {
+            "is a folder, which holds only the default namespace; give each its own folder, or use a file"
+        } else {
+            return Ok(true);
+        };
+        Err(Error::new(ErrorCode::InvalidInput, format!("{} {refusal}", path.display())))
     }
 
     /// With progress on standard error.

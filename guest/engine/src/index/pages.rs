@@ -121,11 +121,17 @@ impl Pages {
     }
 
     pub fn put(&mut self, part: Part, value: Rc<impl Value>) {
-        self.unsaved.insert(part, Some(value));
+        self.replace(part, Some(value));
     }
 
     pub fn delete(&mut self, part: Part) {
-        self.unsaved.insert(part, None);
+        self.replace(part, None);
+    }
+
+    /// The old value's memory then serves the next new one, so a large commit touches half as much.
+    fn replace(&mut self, part: Part, value: Option<Rc<dyn Value>>) {
+        self.cache.borrow_mut().remove(part);
+        self.unsaved.insert(part, value);
     }
 
     pub fn delete_key(&mut self, key: String) {

@@ -25,8 +25,12 @@ pub fn create(root: &Path, path: &str) -> Result<File> {
     File::create_new(root.join(path))
 }
 
+/// For its owner alone, as the folder around it may be one that others can read.
 pub fn create_directory(root: &Path, path: &str) -> Result<()> {
-    fs::create_dir(root.join(path))
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(false).create(root.join(path))
 }
 
 pub fn link(root: &Path, file: &str, name: &str) -> Result<()> {

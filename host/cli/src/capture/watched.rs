@@ -43,7 +43,9 @@ impl Watched {
     fn folder(settings: &Settings) -> Result<PathBuf> {
         let store = match settings.database()? {
             Some(url) => url.location(),
-            None => std::path::absolute(settings.store_path()?)?.display().to_string(),
+            None => std::path::absolute(settings.store_path()?.components().as_path())?
+                .display()
+                .to_string(),
         };
         let name = hashed(format!("{store}\n{}", settings.namespace));
         Ok(settings.setup().cache.join("captures").join(name))

@@ -44,9 +44,10 @@ impl Export {
                 self.write(settings, file)?
             }
             Some(path) => {
-                let is_store = settings
-                    .store_path()
-                    .is_ok_and(|store| store.canonicalize().is_ok_and(|store| store == *path));
+                // A folder store keeps its files two levels down.
+                let holder = path.ancestors().nth(2).filter(|_| path.exists());
+                let store = settings.store_path().ok().and_then(|store| store.canonicalize().ok());
+                let is_store = store.is_some_and(|store| store == *path || Some(&*store) == holder);
                 ensure!(
                     !is_store,
                     "{} is the store itself; export to another file",

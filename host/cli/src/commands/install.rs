@@ -35,6 +35,10 @@ pub fn connect(settings: &Settings, connect: &Connect) -> Result<()> {
     let (store, shown) = match &database {
         Some((url, file)) => (url.with_password_in(file).to_string(), url.location()),
         None if settings.is_folder()? => {
+            ensure!(
+                settings.key_file.is_none(),
+                "a folder cannot be encrypted; use a file, or unset the key"
+            );
             // With the separator, it is a folder even before it exists.
             let folder = absolute(&settings.store_path()?.join(""))?;
             (folder.clone(), folder)

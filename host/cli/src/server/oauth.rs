@@ -3,16 +3,15 @@
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
-use axum::Json;
 use axum::http::StatusCode;
 use axum::routing::get;
+use axum::{Json, Router};
 use memorandum_runtime::http_agent;
 use serde::Deserialize;
 use serde_json::json;
 use url::{Host, Url};
 
 use super::problem::Problem;
-use super::rest::Routes;
 
 pub const READ: &str = "memory:read";
 pub const WRITE: &str = "memory:write";
@@ -53,7 +52,7 @@ impl Resource {
         format!("resource_metadata=\"{metadata}\", scope=\"{READ} {WRITE}\"")
     }
 
-    pub fn routes(&self, issuer: &str) -> Routes {
+    pub fn routes<S: Clone + Send + Sync + 'static>(&self, issuer: &str) -> Router<S> {
         let own = self.metadata_path();
         let metadata = json!({
             "resource": self.name,
@@ -72,7 +71,7 @@ impl Resource {
                     "there is no such resource",
                 )),
             });
-        Routes::new()
+        Router::new()
             .route(METADATA, answer.clone())
             .route(&format!("{METADATA}/{{*path}}"), answer)
     }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use memorandum_runtime::{Error, ErrorCode, Store};
+use memorandum_runtime::{DatabaseUrl, Error, ErrorCode, Store};
 use serde_json::json;
 use session::{Options, Session};
 pub use session::{catch_up, keep_up};
@@ -118,6 +118,8 @@ impl Sync {
 
     fn peer(&self, settings: &Settings) -> Result<Option<Peer>> {
         let place = match (&self.other, &self.through) {
+            // A hook that syncs later will not have this shell's environment.
+            (Some(url), _) if let Ok(database) = url.parse::<DatabaseUrl>() => database.to_string(),
             (Some(url), _) if url.contains("://") => url.trim_end_matches('/').into(),
             (Some(file), _) => {
                 ensure!(

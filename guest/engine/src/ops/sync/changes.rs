@@ -140,6 +140,7 @@ fn advance(
                 let mark = Mark::of_stored(envelope::open(&entry.key, &entry.value)?);
                 ids.extend(id(entry).filter(|&id| share.has_mark(id, &mark)));
             }
+            reply.erased = ids.iter().map(Id::to_string).collect();
             let after = entries.get(IDS - 1).and_then(id);
             cursor.stage = if after.is_some() {
                 Stage::Marks { after, end }
