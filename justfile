@@ -157,7 +157,7 @@ compare: build (environment "venv-memorious" "tests/compare/requirements.txt")
 
 [private]
 tools:
-    @for tool in node npm python3 chromium git openssl pg_config prlimit setpriv strace; do command -v $tool >/dev/null || { echo "x: the tests need $tool; on Debian, .ci/run installs it" >&2; exit 1; }; done
+    @for tool in node npm python3 chromium git openssl pg_config pgbouncer prlimit setpriv strace; do PATH="$PATH:/usr/sbin" command -v $tool >/dev/null || { echo "x: the tests need $tool; on Debian, .ci/run installs it" >&2; exit 1; }; done
 
 # 1.0.0's binary, built from its commit the first time.
 [private]

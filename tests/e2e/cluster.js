@@ -2,14 +2,14 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, chmodSync, chownSync, closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
+import { appendFileSync, chmodSync, chownSync, closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 
 import { watchServer } from "../deadlines/watch.js";
 import { until } from "./evidence.js";
-import { scratch } from "./product.js";
+import { CACHE, scratch } from "./product.js";
+import { freePort } from "./serving.js";
 import { outcomeOf } from "./wire.js";
 
 export const PASSWORD = "only-for-tests";
@@ -28,20 +28,12 @@ function owner() {
   return { uid: id("-u"), gid: id("-g") };
 }
 
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
-
 /** The caller must `remove` it. */
 export async function startCluster() {
   const [bin, user, port] = [programs(), owner(), await freePort()];
   const folder = mkdtempSync(join(tmpdir(), "memorandum-postgres-"));
   if (user.uid) chownSync(folder, user.uid, user.gid);
-  const options = { ...user, cwd: folder, env: { PATH: process.env.PATH, PGPASSWORD: PASSWORD }, encoding: "utf8", stdio: "pipe" };
+  const options = { ...user, cwd: folder, env: { PATH: process.env.PATH, HOME: folder, PGPASSWORD: PASSWORD }, encoding: "utf8", stdio: "pipe" };
   const run = (program, ...words) => execFileSync(join(bin, program), words, options);
   const url = (database, host = "127.0.0.1", at = port) => `postgres://tester:${PASSWORD}@${host}:${at}/${database}`;
   const sql = (database, query) => run("psql", "-XAtq", "-c", query, url(database)).trim();
@@ -52,15 +44,15 @@ export async function startCluster() {
   const configure = (lines) => appendFileSync(join(folder, "data/postgresql.conf"), `${lines.join("\n")}\n`);
   configure([`port = ${port}`, "listen_addresses = '127.0.0.1'", "unix_socket_directories = ''"]);
 
-  const log = join(folder, "log");
+  const log = () => (existsSync(join(folder, "log")) ? readFileSync(join(folder, "log"), "utf8") : "");
   let child, exited;
   let databases = 0;
   async function start() {
     // A pipe would fill, and stop the database, while this process waits for a command.
-    const output = openSync(log, "a");
+    const output = openSync(join(folder, "log"), "a");
     child = spawn(join(bin, "postgres"), ["-D", "data"], { ...options, stdio: ["ignore", output, output] });
     closeSync(output);
-    watchServer("postgres", child, () => (existsSync(log) ? readFileSync(log, "utf8") : ""));
+    watchServer("postgres", child, log);
     exited = once(child, "close");
     await until("PostgreSQL starts", () => {
       assert.equal(child.exitCode ?? child.signalCode, null, "PostgreSQL ended");
@@ -77,17 +69,21 @@ export async function startCluster() {
   return {
     folder,
     port,
+    bin,
+    /** How to spawn a program as the cluster's owner, in its folder. */
+    options,
     url,
+    log,
     run,
     sql,
     start,
     crash,
-    /** A scratch product whose store is a new database. */
+    /** A scratch product whose store is a new database. It has its own home, and no default leads it to another server. */
     scratch(t) {
       const database = `store${++databases}`;
       sql("postgres", `CREATE DATABASE ${database}`);
       const product = scratch(t);
-      product.env.MEMORANDUM_STORE = url(database);
+      Object.assign(product.env, { MEMORANDUM_STORE: url(database), HOME: product.folder, MEMORANDUM_CACHE_DIR: CACHE, PGHOST: "127.0.0.1", PGPORT: port });
       return { ...product, database, sql: (query) => sql(database, query) };
     },
     /** Opens a transaction that runs `statement`, and keeps its locks until the function that it gives is called. */
@@ -99,20 +95,13 @@ export async function startCluster() {
       assert.ok(!early, `psql ended: ${early?.stderr}`);
       return () => (psql.stdin.end(), ended);
     },
-    /** Restarts it with a certificate for 127.0.0.1. Gives the files of the CA that signed that, and of another. */
-    async offerTls() {
-      const certificate = (name, ...words) => {
-        const common = ["req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "2"];
-        execFileSync("openssl", [...common, "-subj", `/CN=${name}`, "-keyout", `${name}.key`, "-out", `${name}.pem`, ...words], options);
-        return join(folder, `${name}.pem`);
-      };
-      const [ca, otherCa] = [certificate("ca"), certificate("other")];
-      const extensions = ["subjectAltName=IP:127.0.0.1", "basicConstraints=CA:FALSE", "extendedKeyUsage=serverAuth"];
-      certificate("server", "-CA", "ca.pem", "-CAkey", "ca.key", ...extensions.flatMap((extension) => ["-addext", extension]));
-      configure(["ssl = on", "ssl_cert_file = '../server.pem'", "ssl_key_file = '../server.key'"]);
+    /** Restarts it with further settings, and with further rules of access before its own. */
+    async reconfigure(settings, rules) {
+      const file = join(folder, "data/pg_hba.conf");
+      writeFileSync(file, [...rules, readFileSync(file, "utf8")].join("\n"));
+      configure(settings);
       await crash();
       await start();
-      return { ca, otherCa };
     },
     async remove() {
       await crash();

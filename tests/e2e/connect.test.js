@@ -2,16 +2,16 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { fileURLToPath } from "node:url";
 
-const BINARY = fileURLToPath(new URL("../../dist/memorandum", import.meta.url));
+import { startCluster } from "./cluster.js";
+import { BINARY, CACHE } from "./product.js";
+
 const MAC = process.platform === "darwin";
 const CONFIG = MAC ? "Library/Application Support" : "xdg";
 const DATA = MAC ? CONFIG : ".local/share";
-const CACHE = MAC ? join(homedir(), "Library/Caches") : (process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"));
 const WORKSPACE = "${workspaceFolder}";
 const EVENTS = ["SessionStart", "UserPromptSubmit"];
 const [CURSOR, CODEX, SETTINGS] = [".cursor/mcp.json", ".codex/config.toml", ".claude/settings.json"];
@@ -33,8 +33,7 @@ function newHome(t, files = {}) {
     fs.writeFileSync(path(name), text);
   }
   // Built from nothing, so that no variable can point the command at a real client's files.
-  const env = { PATH: process.env.PATH, HOME: root, XDG_CONFIG_HOME: path("xdg") };
-  env.MEMORANDUM_CACHE_DIR = process.env.MEMORANDUM_CACHE_DIR ?? join(CACHE, "memorandum");
+  const env = { PATH: process.env.PATH, HOME: root, XDG_CONFIG_HOME: path("xdg"), MEMORANDUM_CACHE_DIR: CACHE };
   const spawn = (program, words, input) => spawnSync(program, words, { env, input, cwd: root, encoding: "utf8" });
   const read = (name) => fs.readFileSync(path(name), "utf8");
   return {
@@ -253,4 +252,28 @@ test("health checks each connected client's entry", (t) => {
   assert.match(codex.problems.join(), /until you trust them/);
   assert.match(cursor.problems.join(), /another store.*other\.db$/);
   assert.match(home.run("health"), /^cursor is connected, without hooks\.\n {2}It uses another store/m);
+});
+
+test("a database's password goes to a private file, where the client's command finds it", async (t) => {
+  const cluster = await startCluster();
+  t.after(cluster.remove);
+  const home = newHome(t);
+  // A password file gives `:` and `\` a meaning, and a URL the rest.
+  const users = { cursor: "quokka:\\ @&%41", "claude-code": "wombat" };
+  for (const [client, password] of Object.entries(users)) {
+    cluster.sql("postgres", `CREATE ROLE "${client}" LOGIN IN ROLE tester PASSWORD '${password}'`);
+    const place = `127.0.0.1:${cluster.port}/postgres`;
+    const url = client === "cursor" ? `postgres://cursor:${encodeURIComponent(password)}@${place}` : `postgres://${place}?user=${client}&password=${password}`;
+    assert.doesNotMatch(home.run("--store", url, "connect", client, "--hooks"), /quokka|wombat/);
+    home.run("--store", cluster.url("postgres"), "store", `I use ${client}`);
+  }
+
+  for (const file of [CURSOR, ".claude.json"]) {
+    const { args } = home.json(file).mcpServers.memorandum;
+    const store = args[args.indexOf("--store") + 1];
+    assert.equal(fs.statSync(new URL(store).searchParams.get("passfile")).mode & 0o777, 0o600);
+    assert.match(home.run("--store", store, "recent"), /I use cursor/);
+  }
+  const holders = fs.readdirSync(home.path(""), { recursive: true }).filter((name) => fs.statSync(home.path(name)).isFile() && /quokka|wombat/.test(home.read(name)));
+  assert.deepEqual(holders.map(dirname), Object.keys(users).map(() => `${DATA}/memorandum/passwords`));
 });

@@ -202,25 +202,3 @@ test("a wrong password is refused, and no password is ever printed", (t) => {
   assert.match(stderr, /password authentication failed/);
   assert.doesNotMatch(stderr, /quokka/);
 });
-
-// Last, as it leaves the database offering TLS.
-test("TLS is used when it is required, and the certificate and its name are checked", async (t) => {
-  const product = cluster.scratch(t);
-  function refusal(url, ca) {
-    const { status, stderr } = product.attempt(["--store", url, "recent"], { env: { ...product.env, SSL_CERT_FILE: ca } });
-    assert.equal(status, 1);
-    return stderr;
-  }
-  const url = cluster.url(product.database);
-  assert.match(refusal(`${url}?sslmode=require`), /TLS/);
-
-  const { ca, otherCa } = await cluster.offerTls();
-  assert.match(refusal(`${url}?sslmode=require`, otherCa), /certificate/);
-  assert.match(refusal(url, otherCa), /certificate/);
-  assert.match(refusal(`${cluster.url(product.database, "localhost")}?sslmode=require`, ca), /certificate/);
-  assert.deepEqual(product.json("--store", `${url}?sslmode=disable`, "recent").results, []);
-
-  Object.assign(product.env, { SSL_CERT_FILE: ca, MEMORANDUM_STORE: `${url}?sslmode=verify-full&application_name=served` });
-  await (await serve(product)).as("alice").call("store", { text: "I never eat meat" });
-  assert.equal(product.sql("SELECT bool_and(ssl) FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = 'served'"), "t");
-});

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -15,6 +15,9 @@ import "../deadlines/watch.js";
 import { stopBackground } from "./background.js";
 
 export const BINARY = fileURLToPath(new URL("../../dist/memorandum", import.meta.url));
+const CACHES = process.platform === "darwin" ? join(homedir(), "Library/Caches") : (process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"));
+/** For a test that gives the binary another home folder. */
+export const CACHE = process.env.MEMORANDUM_CACHE_DIR ?? join(CACHES, "memorandum");
 export const UUID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/;
 /** In two halves, so that secret scanners leave this file alone. */
 export const SECRET = "ghp_" + "Zq3vK8mN2xR7tY5wB9cD4fH6jL1pS0aE3gU8";
@@ -26,7 +29,7 @@ export function scratch(t) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "memorandum-e2e-")));
   const path = (name) => join(folder, name);
   // The developer's own settings must not reach the binary, but the model's cache is shared.
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(MEMORANDUM_(?!CACHE_DIR$)|HELMDECK_|CLAUDE_)/.test(name));
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(MEMORANDUM_(?!CACHE_DIR$)|HELMDECK_|CLAUDE_|PG)/.test(name));
   const env = { ...Object.fromEntries(inherited), MEMORANDUM_STORE: path("store.db") };
   const stops = [];
   t.after(async () => {
@@ -75,9 +78,10 @@ export function scratch(t) {
       writeFileSync(path(name), content);
       return path(name);
     },
-    /** Leaves a command running. */
-    start(words, options = {}) {
-      const child = spawn(BINARY, words, { cwd: folder, env, ...options });
+    /** Leaves a command running, under a launcher if there is one. */
+    start(words, { launcher = [], ...options } = {}) {
+      const [program, ...rest] = [...launcher, BINARY, ...words];
+      const child = spawn(program, rest, { cwd: folder, env, ...options });
       const exited = once(child, "exit");
       stops.push(() => {
         child.kill("SIGKILL");

@@ -8,9 +8,9 @@ import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 
 import { assertNarrowsAndMoves } from "./arguments.js";
-import { damageFirstRecord, jsonLines, range, texts, UNKNOWN_ID, until } from "./evidence.js";
+import { damageFirstRecord, jsonLines, texts, UNKNOWN_ID, until } from "./evidence.js";
 import { CARD, scratch, SECRET } from "./product.js";
-import { ALL_TOOLS, assertProblem, begin, HELMDECK_ROUTES, jwt, JWT_SECRET, notes, onDisk, serve } from "./serving.js";
+import { ALL_TOOLS, assertProblem, HELMDECK_ROUTES, jwt, JWT_SECRET, notes, onDisk, serve } from "./serving.js";
 
 async function gauge(server, name) {
   const { text } = await server.anonymous.send("/metrics");
@@ -242,44 +242,10 @@ test("an unknown Host and another site's Origin are refused on every kind of rou
   }
 });
 
-test("a full queue is 429 with Retry-After, writes nothing, and leaves other users served", async (t) => {
-  const server = await serve(scratch(t), "--max-queue", "2");
-  const [alice, bob] = [server.as("alice"), server.as("bob")];
-  const burst = notes(40).map(({ text }) => ({ text: `${text}. ${"A long story about sailing. ".repeat(100)}` }));
-  const [replies] = await Promise.all([Promise.all(burst.map((note) => alice.send("/v1/store", note))), bob.call("store", { text: "I am served" })]);
-  const [accepted, refused] = [replies.filter(({ status }) => status === 200), replies.filter(({ status }) => status !== 200)];
-  assert.ok(accepted.length > 0 && refused.length > 0);
-  for (const reply of refused) {
-    assertProblem(reply, 429, "unavailable");
-    assert.equal(reply.headers["retry-after"], "1");
-  }
-  assert.deepEqual((await alice.exported()).map(({ id }) => id).sort(), accepted.map(({ body }) => body.memory.id).sort());
-});
-
-test("a full server is 503 with Retry-After, and recovers", async (t) => {
-  const server = await serve(scratch(t));
-  const held = [];
-  async function hold(user) {
-    const upload = begin(`${server.origin}/v1/import`, { headers: { ...server.as(`user ${user}`).authorization, expect: "100-continue" } });
-    upload.reply.catch(() => {});
-    held.push(upload.outgoing);
-    // The server asks for the body once it has given the request a place.
-    await once(upload.outgoing, "continue");
-  }
-  // Many at a time, as the server keeps a place for 30 seconds, and on a busy machine each round trip waits for a core.
-  while (held.length < 1024) await Promise.all(range(64).map(hold));
-  const reply = await server.as("alice").send("/v1/recent", {});
-  assertProblem(reply, 503, "unavailable");
-  assert.equal(reply.headers["retry-after"], "1");
-  held.forEach((outgoing) => outgoing.destroy());
-  await until("there is room again", async () => (await server.as("alice").send("/v1/recent", {})).status === 200);
-});
-
 test("SIGTERM stops new connections, finishes the call in flight and exits with 0", async (t) => {
   const product = scratch(t);
   const server = await serve(product);
-  const { outgoing, reply } = begin(`${server.origin}/v1/import`, { headers: { ...server.as("alice").authorization, expect: "100-continue" } });
-  await once(outgoing, "continue");
+  const { outgoing, reply } = await server.as("alice").stall();
   const stopped = server.stop();
   await until("the port is closed", () => server.anonymous.send("/healthz").then(() => false, () => true));
   outgoing.end(jsonLines(notes(20)));

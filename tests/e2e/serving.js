@@ -1,9 +1,10 @@
 // `memorandum serve` on a free loopback port, and its clients.
 import assert from "node:assert/strict";
-import { createHmac } from "node:crypto";
+import { createHmac, generateKeyPairSync, sign } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { request } from "node:http";
+import { createServer } from "node:net";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -23,11 +24,22 @@ export const HELMDECK_ROUTES = ["store", "forget"].flatMap((name) => [
 
 export const seconds = () => Math.floor(Date.now() / 1000);
 export const hmac = (secret, hash = "sha256") => (bytes) => createHmac(hash, secret).update(bytes).digest();
+export const claimsOf = (token) => JSON.parse(Buffer.from(token.split(".")[1], "base64url"));
+export const namespaceOf = async (user) => (await user.call("health")).namespace;
 export const notes = (count) => Array.from({ length: count }, (_, n) => ({ text: `note ${n}` }));
 
+export function keyPair(type, options, hash = "sha256") {
+  const { publicKey, privateKey } = generateKeyPairSync(type, options);
+  return {
+    jwk: publicKey.export({ format: "jwk" }),
+    pem: publicKey.export({ format: "pem", type: "spki" }),
+    sign: (bytes) => sign(hash, bytes, { key: privateKey, dsaEncoding: "ieee-p1363" }),
+  };
+}
+
 /** A token made without the product's help. A claim that is `undefined` is left out. */
-export function jwt(claims, alg = "HS256", sign = hmac(JWT_SECRET)) {
-  const signed = [{ alg, typ: "JWT" }, { iss: "memorandum", exp: seconds() + 3600, ...claims }]
+export function jwt(claims, alg = "HS256", sign = hmac(JWT_SECRET), kid = undefined) {
+  const signed = [{ alg, typ: "JWT", kid }, { iss: "memorandum", exp: seconds() + 3600, ...claims }]
     .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
     .join(".");
   return `${signed}.${sign(Buffer.from(signed)).toString("base64url")}`;
@@ -37,6 +49,14 @@ export function jwt(claims, alg = "HS256", sign = hmac(JWT_SECRET)) {
 export function onDisk(folder, text) {
   const files = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isFile());
   return contentsOf(folder, files.map(({ name }) => name)).some((bytes) => bytes.includes(text));
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
 }
 
 /** A request whose body is still to be sent. Unlike `fetch`, it can carry any Host. */
@@ -74,6 +94,12 @@ export function caller(origin, token) {
   return {
     authorization,
     send,
+    /** Begins an import, and waits until the server has either given it a place, and so asks for the body, or refused it. */
+    async stall() {
+      const upload = begin(`${origin}/v1/import`, { headers: { ...authorization, expect: "100-continue" } });
+      const refusal = await Promise.race([once(upload.outgoing, "continue").then(() => undefined), upload.reply]);
+      return { ...upload, refusal };
+    },
     /** The result of a native operation that must succeed. */
     call: async (name, body = {}) => (await succeed(`/v1/${name}`, body)).body,
     exported: async () => (await succeed("/v1/export")).text.split("\n").filter(Boolean).map((line) => JSON.parse(line)),
@@ -119,9 +145,15 @@ export async function listening(product, words) {
 /** Starts `serve` on a scratch store, and waits until it is healthy. */
 export async function serve(product, ...words) {
   product.env.MEMORANDUM_JWT_SECRET ??= JWT_SECRET;
-  const server = await listening(product, ["serve", "--listen", "127.0.0.1:0", ...words]);
+  const server = await listening(product, ["serve", ...(words.includes("--listen") ? [] : ["--listen", "127.0.0.1:0"]), ...words]);
   await until("the server is healthy", async () => (await server.anonymous.send("/healthz")).status === 200);
   return server;
+}
+
+export function assertFails(product, words, reason, expected = 1) {
+  const { status, stdout, stderr } = product.attempt(words, { timeout: 60_000 });
+  assert.deepEqual([status, stdout], [expected, ""], stderr);
+  assert.match(stderr, reason);
 }
 
 export function assertProblem(reply, status, error) {

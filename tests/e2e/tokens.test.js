@@ -1,14 +1,10 @@
 // Who `memorandum serve` lets in.
 import assert from "node:assert/strict";
-import { generateKeyPairSync, sign } from "node:crypto";
 import { test } from "node:test";
 
-import { texts } from "./evidence.js";
+import { texts, until } from "./evidence.js";
 import { scratch } from "./product.js";
-import { ALL_TOOLS, assertProblem, HELMDECK_ROUTES, hmac, jwt, JWT_SECRET, seconds, serve } from "./serving.js";
-
-const claimsOf = (token) => JSON.parse(Buffer.from(token.split(".")[1], "base64url"));
-const namespaceOf = async (user) => (await user.call("health")).namespace;
+import { ALL_TOOLS, assertFails, assertProblem, claimsOf, HELMDECK_ROUTES, hmac, jwt, JWT_SECRET, keyPair, namespaceOf, seconds, serve } from "./serving.js";
 
 async function assertRefused(server, tokens) {
   const outcomes = {};
@@ -18,21 +14,6 @@ async function assertRefused(server, tokens) {
   }
   const refusal = [401, "invalid_token", 'Bearer realm="memorandum", error="invalid_token"'];
   assert.deepEqual(outcomes, Object.fromEntries(Object.keys(tokens).map((name) => [name, refusal])));
-}
-
-function assertFails(product, words, reason, expected = 1) {
-  const { status, stdout, stderr } = product.attempt(words, { timeout: 60_000 });
-  assert.deepEqual([status, stdout], [expected, ""], stderr);
-  assert.match(stderr, reason);
-}
-
-function keyPair(type, options, hash = "sha256") {
-  const { publicKey, privateKey } = generateKeyPairSync(type, options);
-  return {
-    jwk: publicKey.export({ format: "jwk" }),
-    pem: publicKey.export({ format: "pem", type: "spki" }),
-    sign: (bytes) => sign(hash, bytes, { key: privateKey, dsaEncoding: "ieee-p1363" }),
-  };
 }
 
 test("`token` mints what `serve` takes, and the subject is the namespace", async (t) => {
@@ -135,6 +116,18 @@ test("an identity provider's RSA, EC and Ed25519 keys are taken from a JWKS file
     "another issuer": signed({ iss: "memorandum" }),
     "the operator's namespace": signed({ sub: "default" }),
   });
+});
+
+test("a JWKS file is read again when a token names a new key", async (t) => {
+  const product = scratch(t);
+  const [old, next] = ["old", "next"].map((kid) => ({ kid, ...keyPair("ec", { namedCurve: "P-256" }) }));
+  const publish = ({ jwk, kid }) => product.write("jwks.json", JSON.stringify({ keys: [{ ...jwk, kid }] }));
+  const server = await serve(product, "--jwks", publish(old), "--audience", "memory");
+  const signedWith = ({ sign, kid }) => jwt({ sub: "alice", aud: "memory" }, "ES256", sign, kid);
+  assert.equal(await namespaceOf(server.bearing(signedWith(old))), "alice");
+  publish(next);
+  await until("the new key is taken", async () => (await server.bearing(signedWith(next)).send("/v1/recent", {})).status === 200);
+  await assertRefused(server, { "the withdrawn key": signedWith(old) });
 });
 
 test("a read-only token reads, and no route or tool lets it write", async (t) => {

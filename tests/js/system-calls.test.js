@@ -60,6 +60,6 @@ test("a connection to a database does show in a trace", async (t) => {
   const server = createServer((socket) => socket.destroy()).listen(0, "127.0.0.1");
   t.after(() => server.close());
   await once(server, "listening");
-  const url = `postgres://tester@127.0.0.1:${server.address().port}/none`;
+  const url = `postgres://tester:none@127.0.0.1:${server.address().port}/none`;
   assert.ok(usesNetwork(await trace((launcher) => assert.rejects(binary(launcher, "--store", url, "recent")))));
 });
