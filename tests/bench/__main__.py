@@ -11,6 +11,8 @@ from . import (
     capture,
     datasets,
     embedding,
+    failover,
+    fairness,
     folders,
     growth,
     hook,
@@ -40,6 +42,8 @@ SECTIONS = (
     "sync",
     "scaling",
     "server",
+    "fairness",
+    "failover",
     "hosts",
     "python",
 )
@@ -65,7 +69,7 @@ def benchmark(arguments: list[str]) -> None:
     parser.add_argument("--rebuild", action="store_true", help="growth: fill the stores anew")
     parser.add_argument("--postgres", metavar="URL", help="growth: an empty database to measure")
     parser.add_argument(
-        "--namespaces", type=_positive, default=server.NAMESPACES, help="server: how many"
+        "--namespaces", type=_positive, default=server.NAMESPACES, help="server, failover: users"
     )
     options = parser.parse_args(arguments)
 
@@ -94,6 +98,10 @@ def benchmark(arguments: list[str]) -> None:
         scaling.run(binary, workload)
     if "server" in options.only:
         server.run(binary, workload, options.namespaces)
+    if "fairness" in options.only:
+        fairness.run(binary, workload)
+    if "failover" in options.only:
+        failover.run(binary, workload, options.namespaces)
     if "hosts" in options.only:
         hosts.run(options.data, workload)
     if "python" in options.only:

@@ -60,6 +60,9 @@ class Child:
     def is_running(self) -> bool:
         return self._process.poll() is None
 
+    def kill(self) -> None:
+        self._process.kill()
+
     def failure(self, what: str) -> BenchError:
         log = self._log.fileno()
         tail = os.pread(log, 2000, max(0, os.fstat(log).st_size - 2000)).decode(errors="replace")

@@ -1,27 +1,19 @@
 """`memorandum serve` on loopback: memory with many namespaces, and throughput on two cores."""
 
-import base64
-import hmac
 import json
 import os
-import secrets
-import socket
 import sqlite3
-import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
-from itertools import cycle, islice
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 
 from . import BenchError, Json, folders, load, recombine, report
 from .datasets import Collection, json_lines
 from .memorandum import Memorandum
-from .process import Child, spawn
 from .report import at_least, at_most
-from .stdio import LIMIT
+from .serving import pinned, serve
 
 NAMESPACES = 1_000
 MEMORIES = 100
@@ -30,43 +22,6 @@ PASSES = 2
 ROUNDS = 3
 WARM_UP = 50
 RESPONSES_PER_SAMPLE = 20
-START_SECONDS = 60
-TOKEN_SECONDS = 3_600
-
-
-@dataclass(frozen=True)
-class Running:
-    child: Child
-    port: int
-    secret: str
-
-    def post(self, namespace: str, operation: str, body: bytes, kind: str = "json") -> bytes:
-        return load.request(
-            self.port,
-            f"POST /v1/{operation}",
-            body,
-            authorization=f"Bearer {self._token(namespace)}",
-            content_type=f"application/{kind}",
-        )
-
-    def recalls(self, namespaces: list[str], queries: Iterator[str], count: int) -> list[bytes]:
-        return [
-            self.post(name, "recall", json.dumps({"query": next(queries), "limit": LIMIT}).encode())
-            for name in islice(cycle(namespaces), count)
-        ]
-
-    def ask(self, request: bytes) -> Json:
-        (response,), _ = load.send(self.port, [request])
-        if response.status != 200:
-            raise self.child.failure(f"answered {response}")
-        reply: Json = json.loads(response.body)
-        return reply
-
-    def _token(self, subject: str) -> str:
-        claims = {"iss": "memorandum", "sub": subject, "exp": int(time.time()) + TOKEN_SECONDS}
-        parts = ({"alg": "HS256", "typ": "JWT"}, claims)
-        signed = ".".join(_base64(json.dumps(part).encode()) for part in parts)
-        return f"{signed}.{_base64(hmac.digest(self.secret.encode(), signed.encode(), 'sha256'))}"
 
 
 def run(binary: Path, workload: Collection, count: int) -> None:
@@ -91,7 +46,7 @@ def run(binary: Path, workload: Collection, count: int) -> None:
 
 def _fill(ours: Memorandum, namespaces: list[str], memories: list[Json]) -> None:
     first = namespaces[0]
-    with _serve(ours) as server:
+    with serve(ours) as server:
         server.ask(server.post(first, "import", json_lines(memories), "x-ndjson"))
     with closing(sqlite3.connect(ours.store)) as database, database:
         copies = [(name, first) for name in namespaces[1:]]
@@ -105,14 +60,14 @@ def _fill(ours: Memorandum, namespaces: list[str], memories: list[Json]) -> None
             "SELECT ?, key, value FROM entries WHERE namespace = ?",
             copies,
         )
-    with _serve(ours) as server:
+    with serve(ours) as server:
         counts = server.ask(server.post(namespaces[-1], "health", b"{}"))["counts"]
     if counts["current"] != len(memories):
         raise BenchError(f"a namespace should hold {len(memories)} memories, and has {counts}")
 
 
 def _memory(ours: Memorandum, namespaces: list[str], queries: Iterator[str]) -> list[load.Response]:
-    with _serve(ours) as server:
+    with serve(ours) as server:
         requests = server.recalls(namespaces, queries, PASSES * len(namespaces))
         samples = []
 
@@ -141,7 +96,7 @@ def _throughput(
     responses: list[load.Response] = []
 
     def rate(cores: set[int]) -> float:
-        with _serve(ours, cores) as server, _pinned(available - cores or available):
+        with serve(ours, cores) as server, pinned(available - cores or available):
             requests = server.recalls(namespaces, queries, WARM_UP + len(namespaces))
             warming, _ = load.send(server.port, requests[:WARM_UP], CONNECTIONS)
             timed, seconds = load.send(server.port, requests[WARM_UP:], CONNECTIONS)
@@ -167,40 +122,3 @@ def _siblings(core: int) -> set[int]:
         return {core}
     spans = [[int(end) for end in span.split("-")] for span in listing.read_text().split(",")]
     return {sibling for span in spans for sibling in range(span[0], span[-1] + 1)}
-
-
-@contextmanager
-def _pinned(cores: set[int]) -> Iterator[None]:
-    before = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, cores)
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, before)
-
-
-@contextmanager
-def _serve(ours: Memorandum, cores: set[int] | None = None) -> Iterator[Running]:
-    with socket.create_server((load.HOST, 0)) as probe:
-        port = probe.getsockname()[1]
-    secret = secrets.token_hex(32)
-    command = ours.command("serve", "--listen", f"{load.HOST}:{port}", MEMORANDUM_JWT_SECRET=secret)
-    # The server inherits its affinity, so that it also sizes its thread pools by it.
-    with _pinned(cores or os.sched_getaffinity(0)), spawn(command, ends_with_input=False) as child:
-        _await_health(child, port)
-        yield Running(child, port, secret)
-
-
-def _await_health(child: Child, port: int) -> None:
-    deadline = time.monotonic() + START_SECONDS
-    while child.is_running() and time.monotonic() < deadline:
-        with suppress(ConnectionError):
-            (response,), _ = load.send(port, [load.request(port, "GET /healthz")])
-            if response.status == 200:
-                return
-        time.sleep(0.05)
-    raise child.failure("did not become healthy")
-
-
-def _base64(data: bytes) -> str:
-    return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
