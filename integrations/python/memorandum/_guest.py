@@ -26,6 +26,7 @@ class Guest:
         self.folder = Path(folder).expanduser().absolute()
         self._turn = threading.Lock()
         self._instance: Instance | ChildInstance | None = None
+        self._opened: os.stat_result | None = None
         self._is_closed = False
         _guests.add(self)
 
@@ -51,12 +52,16 @@ class Guest:
     def _ready(self) -> "Instance | ChildInstance":
         if self._is_closed:
             raise UnavailableError("The store is closed. Open it again.")
+        try:
+            _make(self.folder)
+            found = self.folder.stat()
+        except OSError as error:
+            raise UnavailableError(f"Cannot keep a store in {self.folder}: {error}") from error
+        # An instance holds on to its folder, even once that is deleted or a backup takes its place.
+        if self._opened and not os.path.samestat(found, self._opened):
+            self._drop()
         if self._instance is None:
-            try:
-                _make(self.folder)
-            except OSError as error:
-                raise UnavailableError(f"Cannot keep a store in {self.folder}: {error}") from error
-            self._instance = _instance_on(str(self.folder))
+            self._instance, self._opened = _instance_on(str(self.folder)), found
         return self._instance
 
     def _drop(self) -> None:

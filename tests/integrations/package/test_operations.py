@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import venv
@@ -146,6 +147,18 @@ def test_a_closed_store_says_so(m):
     m.close()
     with pytest.raises(memorandum.UnavailableError, match="closed"):
         m.within("shop").health()
+
+
+def test_an_open_store_follows_its_path_when_the_folder_is_replaced_or_deleted(m, tmp_path):
+    folder = tmp_path / "memories"
+    m.store(text="I live in Lyon", key="city")
+    shutil.copytree(folder, tmp_path / "backup")
+    m.store(text="I live in Paris", key="city")
+    folder.rename(tmp_path / "aside")
+    (tmp_path / "backup").rename(folder)
+    assert m.get(key="city")["memory"]["text"] == "I live in Lyon"
+    shutil.rmtree(folder)
+    assert m.store(text="I live in Rome", key="city")["outcome"] == "stored"
 
 
 def test_a_trap_costs_one_call(m):
