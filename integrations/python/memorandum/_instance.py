@@ -1,5 +1,6 @@
 """One instance of the component in this process, with plain Python values going in and out."""
 
+import os
 import threading
 from functools import cache
 from typing import Any
@@ -25,6 +26,7 @@ class Instance:
     """Calls must not overlap. After an `InternalError` it is of no more use."""
 
     def __init__(self, folder: str) -> None:
+        self._folder = folder
         wasi = WasiConfig()
         try:
             wasi.preopen_dir(folder, "/data")
@@ -59,7 +61,10 @@ class Instance:
         if hasattr(result, "tag"):
             result = result.payload
         if hasattr(result, "code"):
-            raise BY_CODE[result.code.replace("-", "_")](result.message)
+            message = result.message
+            if result.code == "unavailable":
+                message = message.replace("/data/", os.path.join(self._folder, ""))
+            raise BY_CODE[result.code.replace("-", "_")](message)
         return _lifted(result)
 
     def close(self) -> None:

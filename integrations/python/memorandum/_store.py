@@ -112,14 +112,14 @@ async def _in_thread(work: Callable[[], T]) -> T:
 
 
 def _as_json(arguments: Mapping[str, object]) -> str:
-    given = {name: _plain(value) for name, value in arguments.items() if value is not None}
     try:
+        given = {name: _plain(value) for name, value in arguments.items() if value is not None}
         text = json.dumps(given, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
         size = len(text.encode())
     except UnicodeError:
         raise InvalidInputError("A text has half of a surrogate pair.") from None
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InvalidInputError(f"An argument is not something that JSON holds: {error}") from None
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise InvalidInputError(f"An argument cannot be written as JSON: {error}") from None
     # The sandbox's memory never shrinks, so more is refused before it is copied in.
     if size > REQUEST_BYTES:
         raise TooLargeError(TOO_LARGE)

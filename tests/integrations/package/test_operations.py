@@ -130,6 +130,7 @@ def test_each_refusal_has_its_exception(m, secret):
         ("invalid_input", lambda: m.store(text="\ud800")),
         ("invalid_input", lambda: m.store(text="a", metadata={"n": float("nan")})),
         ("invalid_input", lambda: m.store(text=b"bytes")),
+        ("invalid_input", lambda: m.store(text="a", valid_from=datetime.min)),
         ("invalid_input", lambda: m.call("dance", {})),
         ("invalid_input", lambda: m.within(7)),
         ("invalid_input", lambda: m.import_lines([b"{}"])),
@@ -141,6 +142,14 @@ def test_each_refusal_has_its_exception(m, secret):
         assert raised.value.code == code
         assert secret not in str(raised.value)
     assert len(m.recent()["results"]) == 2
+
+
+def test_a_fault_in_a_file_names_its_real_path(m, tmp_path):
+    m.store(text="I never eat meat")
+    base = tmp_path / "memories/generation-1/0"
+    base.write_text("Something else")
+    with pytest.raises(memorandum.UnavailableError, match=re.escape(str(base))):
+        memorandum.open(base.parents[1]).recent()
 
 
 def test_a_closed_store_says_so(m):
