@@ -145,6 +145,15 @@ def test_delete_erases_every_version_and_nothing_else(store, m, holds, tmp_path)
     assert m.get(key="city")["memory"]["text"] == "Somebody else's memory"
 
 
+def test_an_item_that_is_put_again_and_again_keeps_a_short_history(store, m):
+    for n in range(36):
+        store.put(("ann",), "visits", {"n": n})
+    assert store.get(("ann",), "visits").value == {"n": 35}
+    assert [it["text"] for it in m.get(key="visits")["replaced"]] == ["n: 34", "n: 33", "n: 32"]
+    store.delete(("ann",), "visits")
+    assert m.recent()["results"] == []
+
+
 def test_a_refused_put_leaves_the_old_value(store, secret, tmp_path):
     store.put(("ann",), "a", {"note": "Kept"}, index=["note"])
     for error, field in [

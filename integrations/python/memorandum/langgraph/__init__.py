@@ -21,6 +21,8 @@ __all__ = ["MemorandumStore"]
 
 # The most that one call lists, and that one call forgets.
 PAGE, FORGOTTEN_AT_ONCE = 100, 1000
+# Each earlier value slows a read of its item, but each erasure rewrites the folder.
+EARLIER_VALUES = 32
 
 
 class MemorandumStore(base.BaseStore):
@@ -69,7 +71,7 @@ class MemorandumStore(base.BaseStore):
     def _read(self, op: base.Op) -> base.Result:
         match op:
             case base.GetOp():
-                held = self._holder(op)
+                held, _ = self._versions(op)
                 return held and base.Item(**self._item(held, op.refresh_ttl))
             case base.SearchOp():
                 found = (
@@ -87,13 +89,20 @@ class MemorandumStore(base.BaseStore):
                 return None
         raise ValueError(f"Unknown operation type: {type(op)}")
 
-    def _holder(self, op: base.GetOp | base.PutOp) -> Memory | None:
-        scope = scope_for(op.namespace)
-        with suppress(NotFoundError):
-            memory = self._memories.within(scope).get(key=key_for(op.key))["memory"]
-            if memory["status"] == "current" and memory.get("scope") == scope and is_item(memory):
-                return memory
-        return None
+    def _versions(self, op: base.GetOp | base.PutOp) -> tuple[Memory | None, list[Memory]]:
+        """The item as it is, and as it was."""
+        scope, key = scope_for(op.namespace), key_for(op.key)
+        try:
+            found = self._memories.within(scope).get(key=key)
+        except NotFoundError:
+            return None, []
+        versions = [
+            it
+            for it in (found["memory"], *found["replaced"])
+            if is_item(it) and (it["scope"], it["key"]) == (scope, key)
+        ]
+        held = next((it for it in versions if it["status"] == "current"), None)
+        return held, [it for it in versions if it is not held]
 
     def _candidates(self, op: base.SearchOp) -> Iterator[tuple[Memory, float | None]]:
         """What is related to the query, from the best, and then the rest, from the newest."""
@@ -144,8 +153,7 @@ class MemorandumStore(base.BaseStore):
             "allow_sensitive": self._allow_secret,
         }
         while True:
-            # A memory that expires replaces one that does not only by naming it.
-            held = self._holder(op) if seconds else None
+            held, earlier = self._versions(op)
             # Either error means that another writer came in between.
             with suppress(NotFoundError, AlreadySupersededError):
                 stored = self._memories.store(
@@ -153,17 +161,23 @@ class MemorandumStore(base.BaseStore):
                     key=key_for(op.key),
                     scope=scope_for(op.namespace),
                     category=ROOT,
-                    supersedes=[held["id"]] if held else None,
+                    # A memory that expires replaces one that does not only by naming it.
+                    supersedes=[held["id"]] if held and seconds else None,
                     **shared,
                 )
                 if stored["outcome"] == "duplicate":
                     self._memories.correct(id=stored["memory"]["id"], **shared)
+                elif len(earlier) >= EARLIER_VALUES:
+                    self._erase(earlier)
                 return
 
     def _delete(self, op: base.PutOp) -> None:
         """`forget` would also take a key that is only spelled alike, so it is given ids."""
         memories, key = self._memories.within(scope_for(op.namespace)), key_for(op.key)
         versions = memories.forget(key=key, dry_run=True)["deleted"]
-        ids = [version["id"] for version in versions if version.get("key") == key]
+        self._erase([version for version in versions if version.get("key") == key])
+
+    def _erase(self, versions: list[Memory]) -> None:
+        ids = [version["id"] for version in versions]
         for start in range(0, len(ids), FORGOTTEN_AT_ONCE):
-            memories.forget(ids=ids[start : start + FORGOTTEN_AT_ONCE])
+            self._memories.forget(ids=ids[start : start + FORGOTTEN_AT_ONCE])
