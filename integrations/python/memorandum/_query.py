@@ -1,4 +1,6 @@
-"""A runtime searches with whatever the user last wrote, which may be longer than a query can be."""
+"""A runtime searches with whatever the user last wrote, which may be too long for a query, or blank."""
+
+import re
 
 QUERY_BYTES = 8 << 10
 
@@ -9,3 +11,8 @@ def shortened(query: str) -> str:
     if len(encoded) > QUERY_BYTES:
         encoded = encoded[:half] + b"\n" + encoded[-half:]
     return encoded.decode(errors="ignore")
+
+
+def is_blank(text: str) -> bool:
+    """The engine refuses a text in which nothing can be seen."""
+    return not re.search(r"[^\s\x00-\x1f\x7f-\x9f\u200b\ufeff]", text)

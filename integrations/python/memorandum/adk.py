@@ -16,7 +16,7 @@ from google.adk.memory.memory_entry import MemoryEntry
 from google.adk.sessions import Session
 from google.genai.types import Content, Part
 
-from ._query import shortened
+from ._query import is_blank, shortened
 from ._store import open_async
 from .errors import NotFoundError
 from .types import Memory
@@ -97,7 +97,7 @@ class MemorandumMemoryService(BaseMemoryService):
         self, *, app_name: str, user_id: str, query: str
     ) -> SearchMemoryResponse:
         folder = self.folder_of(app_name=app_name, user_id=user_id)
-        if not query.strip() or not folder.exists():
+        if is_blank(query) or not folder.exists():
             return SearchMemoryResponse()
         async with open_async(folder) as memories:
             found = await memories.recall(

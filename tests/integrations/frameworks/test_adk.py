@@ -84,6 +84,7 @@ def test_no_spelling_of_an_id_reaches_another_user_or_leaves_the_folder(service,
         assert service.folder_of(**owner).parent == tmp_path / "memories"
     assert search(service) == [found]
     assert search(service, f"{QUESTION} " * 900) == [found]
+    assert search(service, "\u200b") == []
 
 
 def test_only_what_was_said_is_kept_and_only_once(service, secret, holds, tmp_path):

@@ -106,6 +106,34 @@ def test_a_search_goes_by_meaning_and_reaches_past_a_hundred(store):
     assert store.search(("ann",), filter={"note": {"$gt": 1}}) == []
 
 
+def test_an_item_is_not_ranked_by_what_it_held_before(store):
+    store.put(("ann",), "a", {"note": "My sister plays the cello"})
+    store.put(("ann",), "a", {"note": "The parcel went to the depot"})
+    store.put(("ann",), "b", {"note": "The orchestra needs one more cello for the winter"})
+    assert store.search(("ann",), query="sister plays the cello")[0].key == "b"
+
+
+def test_a_filter_on_a_late_field_of_a_wide_value_keeps_the_ranking(store):
+    wide = {f"field {n}": "yes" for n in range(80)}
+    store.put(("ann",), "a", wide | {"note": "My sister plays the cello"}, index=["note"])
+    [found] = store.search(("ann",), query="musical relatives", filter={"field 40": "yes"})
+    assert found.score > 0
+
+
+def test_a_text_in_which_nothing_can_be_seen_is_not_searched(store):
+    store.put(("ann",), "a", {"note": "\u200b"}, index=["note"])
+    [found] = store.search(("ann",), query="\ufeff\0")
+    assert (found.value, found.score) == ({"note": "\u200b"}, None)
+
+
+def test_fields_is_a_list_and_may_be_empty(tmp_path):
+    with pytest.raises(memorandum.InvalidInputError, match="list"):
+        MemorandumStore(tmp_path, fields="note")
+    with MemorandumStore(tmp_path, fields=[]) as store:
+        store.put(("ann",), "a", {"note": "My sister plays the cello"})
+        assert store.search(("ann",), query="cello")[0].score is None
+
+
 def test_an_item_expires_and_does_not_bring_back_the_one_before(store):
     store.put(("ann",), "lift", {"note": "The lift works"})
     store.put(("ann",), "lift", {"note": "The lift is out of order"}, ttl=1 / 60)

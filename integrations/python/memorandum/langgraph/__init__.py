@@ -10,9 +10,9 @@ from typing import Any, Self
 
 from langgraph.store import base
 
-from .._query import shortened
+from .._query import is_blank, shortened
 from .._store import open
-from ..errors import AlreadySupersededError, NotFoundError
+from ..errors import AlreadySupersededError, InvalidInputError, NotFoundError
 from ..types import Memory
 from . import _filters, _items
 from ._items import ROOT, is_item, key_for, scope_for
@@ -38,8 +38,10 @@ class MemorandumStore(base.BaseStore):
         ttl: base.TTLConfig | None = None,
         allow_secret: bool = False,
     ) -> None:
+        if isinstance(fields, str):
+            raise InvalidInputError(f"`fields` must be a list, such as [{fields!r}].")
         self._memories = open(folder)
-        self._fields = fields or ["$"]
+        self._fields = ["$"] if fields is None else fields
         self._allow_secret = allow_secret
         self.ttl_config = ttl
 
@@ -107,16 +109,18 @@ class MemorandumStore(base.BaseStore):
     def _candidates(self, op: base.SearchOp) -> Iterator[tuple[Memory, float | None]]:
         """What is related to the query, from the best, and then the rest, from the newest."""
         tags, ranked, cursor = [scope_for(op.namespace_prefix)], set(), None
-        if query := (op.query or "").strip():
-            for hit in self._memories.recall(
-                query=shortened(query),
-                tags=tags + _items.field_tags(op.filter or {}),
+        if not is_blank(query := shortened(op.query or "")):
+            hits = self._memories.recall(
+                query=query,
+                tags=_items.with_field_tags(tags, op.filter or {}),
                 limit=PAGE,
                 current_only=True,
-            )["results"]:
+                explain=True,
+            )["results"]
+            for hit in sorted(hits, key=_items.score_of, reverse=True):
                 if is_item(hit) and hit["metadata"]["is_indexed"]:
                     ranked.add(hit["id"])
-                    yield hit, hit["score"]
+                    yield hit, _items.score_of(hit)
         while True:
             page = self._memories.recent(tags=tags, limit=PAGE, current_only=True, cursor=cursor)
             rest = (it for it in page["results"] if it["id"] not in ranked and is_item(it))
@@ -144,10 +148,11 @@ class MemorandumStore(base.BaseStore):
     def _put(self, op: base.PutOp, value: Mapping[str, Any]) -> None:
         paths = [] if op.index is False else self._fields if op.index is None else op.index
         text = _items.text_for(value, paths)
+        is_indexed = not is_blank(text)
         seconds = 0 if op.ttl is None else max(1, math.ceil(op.ttl * 60))
         shared: dict[str, Any] = {
-            "metadata": _items.metadata_for(value, is_indexed=bool(text), ttl_seconds=seconds),
-            "tags": _items.prefix_tags(op.namespace) + _items.field_tags(value),
+            "metadata": _items.metadata_for(value, is_indexed=is_indexed, ttl_seconds=seconds),
+            "tags": _items.with_field_tags(_items.prefix_tags(op.namespace), value),
             "ttl_seconds": seconds,
             "allow_secret": self._allow_secret,
             "allow_sensitive": self._allow_secret,
@@ -157,7 +162,7 @@ class MemorandumStore(base.BaseStore):
             # Either error means that another writer came in between.
             with suppress(NotFoundError, AlreadySupersededError):
                 stored = self._memories.store(
-                    text=text or key_for(op.key),
+                    text=text if is_indexed else key_for(op.key),
                     key=key_for(op.key),
                     scope=scope_for(op.namespace),
                     category=ROOT,

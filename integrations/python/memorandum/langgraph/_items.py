@@ -13,10 +13,10 @@ from urllib.parse import quote, unquote
 
 from langgraph.store.base import get_text_at_path
 
-from ..types import Memory
+from ..types import Hit, Memory
 
 ROOT = "langgraph"
-FIELD_TAGS, FIELD_TAG_LENGTH = 16, 64
+MOST_TAGS, FIELD_TAG_LENGTH = 64, 64
 
 
 def key_for(key: str) -> str:
@@ -37,10 +37,10 @@ def prefix_tags(namespace: tuple[str, ...]) -> list[str]:
     return [scope_for(namespace[:depth]) for depth in range(len(namespace) + 1)]
 
 
-def field_tags(value: Mapping[str, Any]) -> list[str]:
+def with_field_tags(tags: list[str], value: Mapping[str, Any]) -> list[str]:
     """Short texts are tags too, so that a filter narrows a search before the nearest are picked."""
-    tags = [f"#{name}={field}" for name, field in value.items() if isinstance(field, str)]
-    return [tag for tag in tags if len(tag) <= FIELD_TAG_LENGTH][:FIELD_TAGS]
+    fields = [f"#{name}={field}" for name, field in value.items() if isinstance(field, str)]
+    return tags + [tag for tag in fields if len(tag) <= FIELD_TAG_LENGTH][: MOST_TAGS - len(tags)]
 
 
 def metadata_for(value: Mapping[str, Any], *, is_indexed: bool, ttl_seconds: int) -> dict[str, Any]:
@@ -64,6 +64,12 @@ def namespace_of(scope: str) -> tuple[str, ...]:
 def value_of(memory: Memory) -> dict[str, Any]:
     value: dict[str, Any] = memory["metadata"]["value"]
     return value
+
+
+def score_of(hit: Hit) -> float:
+    """The engine raises a memory whose earlier version matches. An item is only what it holds."""
+    lent = sum(it["score"] for it in hit["reasons"] if it["signal"] == "replacement")
+    return hit["score"] - lent
 
 
 def fields_of(memory: Memory) -> dict[str, Any]:
