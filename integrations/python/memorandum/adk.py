@@ -17,11 +17,13 @@ from google.adk.sessions import Session
 from google.genai.types import Content, Part
 
 from ._query import is_blank, shortened
-from ._store import open_async
+from ._store import AsyncStore, open_async
 from .errors import NotFoundError
 from .types import Memory
 
 logger = logging.getLogger(__name__)
+
+SHORTEST_PART_BYTES, MOST_NEIGHBOURS = 32 << 10, 100
 
 
 class MemorandumMemoryService(BaseMemoryService):
@@ -37,11 +39,15 @@ class MemorandumMemoryService(BaseMemoryService):
 
     async def add_session_to_memory(self, session: Session) -> None:
         """What the session was rewound past is left out, and erased if it was added earlier."""
-        owner = {"app_name": session.app_name, "user_id": session.user_id}
+        folder = self.folder_of(app_name=session.app_name, user_id=session.user_id)
         active = {event.id for event in get_active_events(session.events)}
         rewound = [event for event in session.events if event.id not in active]
-        for event in filter(_is_said, rewound):
-            await self.delete_memory(**owner, memory_id=_id(session.id, event))
+        if rewound:
+            async with open_async(folder) as memories:
+                for event in rewound:
+                    # Forgetting rewrites the folder, even if the id is forgotten already.
+                    if ids := await _kept_of(memories, session.id, event):
+                        await memories.forget(ids=ids)
         await self.add_events_to_memory(
             app_name=session.app_name,
             user_id=session.user_id,
@@ -124,13 +130,26 @@ def _id(session_id: str | None, event: Event) -> str:
     return str(uuid.UUID(bytes=_digest(session_id, event.id), version=5))
 
 
+async def _kept_of(memories: AsyncStore, session_id: str, event: Event) -> list[str]:
+    """The ids of an event's memories. A long text has several, which follow each other."""
+    more = min(len(_text(event.content).encode()) // SHORTEST_PART_BYTES, MOST_NEIGHBOURS)
+    try:
+        found = await memories.get(id=_id(session_id, event), around=more or None)
+    except NotFoundError:
+        return []
+    parts = [found["memory"], *found.get("after", [])]
+    return [it["id"] for it in parts if it["recorded_at"] == parts[0]["recorded_at"]]
+
+
 def _is_said(event: Event) -> bool:
     return not event.partial and bool(_text(event.content))
 
 
 def _text(content: Content | None) -> str:
     parts = (content and content.parts) or []
-    return "\n".join(part.text for part in parts if part.text and not part.thought).strip()
+    text = "\n".join(part.text for part in parts if part.text and not part.thought)
+    # A client that cuts a text short may leave half of a surrogate pair.
+    return text.encode(errors="replace").decode().strip()
 
 
 def _entry(memory: Memory) -> MemoryEntry:

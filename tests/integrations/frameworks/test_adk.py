@@ -106,6 +106,27 @@ def test_only_what_was_said_is_kept_and_only_once(service, secret, holds, tmp_pa
     assert search(service) == [] and not holds(tmp_path, FACT)
 
 
+def test_a_turn_with_half_an_emoji_is_kept(service):
+    asyncio.run(service.add_events_to_memory(**ANN, events=[event(Part(text=f"{FACT} \ud83c"))]))
+    assert [it.content.parts[0].text for it in search(service)] == [f"{FACT} ?"]
+
+
+def test_a_rewind_erases_every_part_of_a_long_turn_once(service, holds, tmp_path):
+    long = event(Part(text=f"zqhead{' ' * 70_000}zqtail"), invocation_id="one")
+    session = Session(id="first", **ANN, events=[long])
+    asyncio.run(service.add_session_to_memory(session))
+    assert holds(tmp_path, "zqtail")
+    rewind = EventActions(rewind_before_invocation_id="one")
+    session.events += [Event(author="user", actions=rewind), event(Part(text=FACT))]
+    asyncio.run(service.add_events_to_memory(**ANN, session_id="first", events=session.events[2:]))
+    asyncio.run(service.add_session_to_memory(session))
+    assert not holds(tmp_path, "zqhead") and not holds(tmp_path, "zqtail")
+    assert len(search(service)) == 1
+    files = sorted(tmp_path.rglob("*"))
+    asyncio.run(service.add_session_to_memory(session))
+    assert sorted(tmp_path.rglob("*")) == files
+
+
 def test_a_rewind_takes_back_what_was_added(service):
     session = Session(id="first", **ANN, events=[event(Part(text=FACT), invocation_id="one")])
     asyncio.run(service.add_session_to_memory(session))
