@@ -19,11 +19,15 @@ _started_in: int | None = None
 _inherited: list[object] = []
 
 
+def absolute(folder: str | os.PathLike[str]) -> Path:
+    if not os.fspath(folder):
+        raise InvalidInputError("`folder` must be a path that is not empty.")
+    return Path(folder).expanduser().absolute()
+
+
 class Guest:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        if not os.fspath(folder):
-            raise InvalidInputError("`folder` must be a path that is not empty.")
-        self.folder = Path(folder).expanduser().absolute()
+        self.folder = absolute(folder)
         self._turn = threading.Lock()
         self._instance: Instance | ChildInstance | None = None
         self._opened: os.stat_result | None = None

@@ -16,6 +16,7 @@ from google.adk.memory.memory_entry import MemoryEntry
 from google.adk.sessions import Session
 from google.genai.types import Content, Part
 
+from ._guest import absolute
 from ._query import is_blank, shortened
 from ._store import AsyncStore, open_async
 from .errors import NotFoundError
@@ -30,7 +31,7 @@ class MemorandumMemoryService(BaseMemoryService):
     """`limit` is the most memories that a search returns."""
 
     def __init__(self, folder: str | os.PathLike[str], *, limit: int = 10) -> None:
-        self._root = Path(folder).expanduser().absolute()
+        self._root = absolute(folder)
         self._limit = limit
 
     def folder_of(self, *, app_name: str, user_id: str) -> Path:
@@ -122,7 +123,8 @@ class MemorandumMemoryService(BaseMemoryService):
 
 
 def _digest(*names: str | None) -> bytes:
-    return hashlib.sha256(json.dumps(names).encode()).digest()[:16]
+    spelled = json.dumps(names, ensure_ascii=False).encode(errors="surrogatepass")
+    return hashlib.sha256(spelled).digest()[:16]
 
 
 def _id(session_id: str | None, event: Event) -> str:

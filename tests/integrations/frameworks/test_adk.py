@@ -87,6 +87,16 @@ def test_no_spelling_of_an_id_reaches_another_user_or_leaves_the_folder(service,
     assert search(service, "\u200b") == []
 
 
+def test_ids_that_look_alike_have_different_folders(service):
+    ids = ["\xe9", "e\u0301", "\U0001f3bb", "\ud83c\udfbb", "ann", "\u0430nn", "ann\0"]
+    assert len({service.folder_of(app_name="helper", user_id=it) for it in ids}) == len(ids)
+
+
+def test_an_empty_path_is_not_taken_for_the_working_folder():
+    with pytest.raises(ValueError, match="empty"):
+        MemorandumMemoryService("")
+
+
 def test_only_what_was_said_is_kept_and_only_once(service, secret, holds, tmp_path):
     events = [
         event(Part(text=f"{FACT}. My token is {secret}")),
