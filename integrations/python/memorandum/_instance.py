@@ -63,7 +63,7 @@ class Instance:
         if hasattr(result, "code"):
             message = result.message
             if result.code == "unavailable":
-                message = message.replace("/data/", os.path.join(self._folder, ""))
+                message = message.replace("/data/", self._folder + os.sep)
             raise BY_CODE[result.code.replace("-", "_")](message)
         return _lifted(result)
 

@@ -1,4 +1,4 @@
-"""A runtime searches with whatever the user last wrote, which may be too long for a query, or blank."""
+"""A runtime searches with whatever the user last wrote, which may be too long, or blank."""
 
 import re
 
