@@ -1,6 +1,7 @@
 """The component as machine code, which is compiled once and then kept in the user's cache."""
 
 import os
+import threading
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -22,13 +23,29 @@ def load(engine: Engine) -> Component:
     # wasmtime refuses a file that is missing, cut short, or made for another version or processor.
     with suppress(WasmtimeError, UnicodeError):
         return Component.deserialize_file(engine, str(kept))
-    component = Component.from_file(engine, source)
+    component = _compile(engine, source)
     try:
         _keep(component.serialize(), kept)
     except OSError as error:
         message = f"Every start will be slow, as the compiled code cannot be kept: {error}"
         warnings.warn(f"{message}. Set MEMORANDUM_CACHE_DIR to a writable folder.", stacklevel=1)
     return component
+
+
+def _compile(engine: Engine, source: Path) -> Component:
+    """In a thread that nothing waits for at exit, as Ctrl-C cannot interrupt native code."""
+    from concurrent.futures import Future
+
+    outcome: Future[Component] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(Component.from_file(engine, source))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return outcome.result()
 
 
 def _cache() -> Path:

@@ -1,7 +1,9 @@
 import os
+import signal
+import threading
 
 import pytest
-from wasmtime import Engine, wat2wasm
+from wasmtime import Engine, WasmtimeError, wat2wasm
 from wasmtime.component import Component
 
 from memorandum import _compiled
@@ -48,3 +50,26 @@ def test_without_a_cache_it_warns_and_works(small):
     small.parents[1].write_text("a file in the folder's place")
     with pytest.warns(UserWarning, match="MEMORANDUM_CACHE_DIR"):
         assert isinstance(_compiled.load(Engine()), Component)
+
+
+def test_ctrl_c_does_not_wait_for_the_compiler(small, monkeypatch):
+    released, ended = threading.Event(), threading.Event()
+
+    def compile_slowly(*_):
+        try:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            released.wait()
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(Component, "from_file", compile_slowly)
+    with pytest.raises(KeyboardInterrupt):
+        _compiled.load(Engine())
+    assert not ended.is_set()
+    released.set()
+
+
+def test_the_compilers_failure_reaches_the_caller(small, tmp_path):
+    (tmp_path / "small.wasm").write_bytes(b"\0asm, cut short")
+    with pytest.raises(WasmtimeError):
+        _compiled.load(Engine())
