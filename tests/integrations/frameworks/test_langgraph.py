@@ -142,6 +142,22 @@ def test_an_item_expires_and_does_not_bring_back_the_one_before(store):
     assert (store.search(()), store.list_namespaces()) == ([], [])
 
 
+def test_a_put_with_a_ttl_outlasts_a_race_with_one_without(store, tmp_path, monkeypatch):
+    write = store._memories.store
+
+    def overtaken(**given):
+        monkeypatch.undo()
+        with MemorandumStore(tmp_path / "memories") as other:
+            other.put(("ann",), "lift", {"note": "The lift works"})
+        return write(**given)
+
+    monkeypatch.setattr(store._memories, "store", overtaken)
+    store.put(("ann",), "lift", {"note": "Out of order"}, ttl=5)
+    assert store.get(("ann",), "lift").value == {"note": "Out of order"}
+    with pytest.raises(memorandum.InvalidInputError):
+        store.put(("ann",), "lift", {"note": {1, 2}}, ttl=5)
+
+
 def test_reading_renews_the_ttl_unless_told_not_to(m, tmp_path):
     def expiry():
         at = m.get(key="lift")["memory"].get("expires_at")

@@ -159,8 +159,7 @@ class MemorandumStore(base.BaseStore):
         }
         while True:
             held, earlier = self._versions(op)
-            # Either error means that another writer came in between.
-            with suppress(NotFoundError, AlreadySupersededError):
+            try:
                 stored = self._memories.store(
                     text=text if is_indexed else key_for(op.key),
                     key=key_for(op.key),
@@ -173,16 +172,21 @@ class MemorandumStore(base.BaseStore):
                 if stored["outcome"] == "duplicate":
                     self._memories.correct(id=stored["memory"]["id"], **shared)
                 elif len(earlier) >= EARLIER_VALUES:
-                    self._erase(earlier)
+                    self._erase([it["id"] for it in earlier])
                 return
+            except (NotFoundError, AlreadySupersededError):
+                pass  # Another writer came in between.
+            except InvalidInputError:
+                # So it may have here, with a value that does not expire.
+                if not seconds or self._versions(op)[0] == held:
+                    raise
 
     def _delete(self, op: base.PutOp) -> None:
         """`forget` would also take a key that is only spelled alike, so it is given ids."""
         memories, key = self._memories.within(scope_for(op.namespace)), key_for(op.key)
         versions = memories.forget(key=key, dry_run=True)["deleted"]
-        self._erase([version for version in versions if version.get("key") == key])
+        self._erase([version["id"] for version in versions if version.get("key") == key])
 
-    def _erase(self, versions: list[Memory]) -> None:
-        ids = [version["id"] for version in versions]
+    def _erase(self, ids: list[str]) -> None:
         for start in range(0, len(ids), FORGOTTEN_AT_ONCE):
             self._memories.forget(ids=ids[start : start + FORGOTTEN_AT_ONCE])
