@@ -33,6 +33,16 @@ test("a correction keeps the source, and announces what it changed", async () =>
   await memory.forget({ ids: [stored.id, corrected.memory.id] });
 });
 
+test("a tool takes a model's blanks and cuts a long result, where a method does neither", async () => {
+  const { memory: stored } = await memory.store({ text: `A walrus ${"swims on ".repeat(3000)}` });
+  const request = { query: "walrus", limit: 0, category: "" };
+  await assert.rejects(memory.recall(request), { code: "invalid_input" });
+  const [hit] = (await memory.asTool("recall", request)).results;
+  assert.deepEqual([hit.id, hit.truncated], [stored.id, true]);
+  await assert.rejects(memory.asTool("constructor"), MemorandumError);
+  await memory.forget({ ids: [stored.id] });
+});
+
 test("an inherited argument counts", async () => {
   const { memory: stored } = await memory.store({ text: "The tram leaves at noon", key: "tram" });
   const preview = await memory.forget(Object.assign(Object.create({ dry_run: true }), { key: "tram" }));

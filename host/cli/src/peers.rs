@@ -89,7 +89,7 @@ pub fn folder() -> Result<PathBuf> {
 /// Names this namespace of this store, among those of this machine.
 pub fn own_name(settings: &Settings) -> Result<String> {
     let place = match settings.database()? {
-        Some(url) => url.location(),
+        Some(url) => url.identity(),
         None => real_path(settings.store_path()?.components().as_path())?,
     };
     Ok(short_hash(&[&place, &settings.namespace]))

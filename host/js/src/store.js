@@ -54,6 +54,16 @@ export class Store {
   }
 
   /**
+   * Runs an operation for a model, as its MCP tool does: the arguments are read leniently, and a long result is cut.
+   * @param {string} operation
+   * @param {object} [request]
+   * @returns {Promise<any>}
+   */
+  asTool(operation, request) {
+    return this.#run(operation, request, { bounded: true, listed_only: true });
+  }
+
+  /**
    * Adds the memories of a JSON Lines file, a batch at a time. Running it again adds nothing twice,
    * so that is also how to resume after a failure.
    * @param {string | Blob} source
@@ -95,10 +105,11 @@ export class Store {
   /**
    * @param {string} operation
    * @param {object} [given]
+   * @param {object} [manner] as wit/api.wit describes a caller
    * @returns {Promise<any>}
    */
-  async #run(operation, given) {
-    const caller = JSON.stringify({ strict: true, scope: this.#within, utc_offset: -60 * new Date().getTimezoneOffset() });
+  async #run(operation, given, manner = { strict: true }) {
+    const caller = JSON.stringify({ ...manner, scope: this.#within, utc_offset: -60 * new Date().getTimezoneOffset() });
     return JSON.parse(await this.#channel.call("call", { operation, json: asJson(operation, given), caller }));
   }
 }

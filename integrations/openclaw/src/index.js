@@ -36,7 +36,7 @@ function register(api) {
       ...tool,
       label: tool.name,
       async execute(/** @type {string} */ _id, /** @type {object} */ request) {
-        const details = await /** @type {any} */ (await storeOf(run))[operation](request);
+        const details = await (await storeOf(run)).asTool(operation, request);
         return { content: [{ type: "text", text: JSON.stringify(details) }], details };
       },
     });

@@ -42,7 +42,7 @@ fn hashed(name: impl AsRef<[u8]>) -> String {
 impl Watched {
     fn folder(settings: &Settings) -> Result<PathBuf> {
         let store = match settings.database()? {
-            Some(url) => url.location(),
+            Some(url) => url.identity(),
             None => std::path::absolute(settings.store_path()?.components().as_path())?
                 .display()
                 .to_string(),

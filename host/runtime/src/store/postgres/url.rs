@@ -171,6 +171,12 @@ impl DatabaseUrl {
         format!("postgres://{host}:{port}/{dbname}")
     }
 
+    /// What tells this store from another. Each user, or `search_path`, may have its own schema.
+    pub fn identity(&self) -> String {
+        let [user, options] = ["user", "options"].map(|name| self.get(name).unwrap_or_default());
+        format!("{} {user} {options}", self.location())
+    }
+
     /// The same database, with any password left to a password file that `write_password` fills.
     pub fn with_password_in(&self, file: &Path) -> Self {
         let mut url = self.clone();
