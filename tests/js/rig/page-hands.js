@@ -34,7 +34,7 @@ export async function tabTo(page, text, key = "Tab") {
 export async function goTo(page, values = {}) {
   await page.evaluate(async (values) => {
     const hash = `#${new URLSearchParams(values)}`;
-    if (hash === location.hash) return;
+    if (hash === (location.hash || "#")) return;
     const arrived = new Promise((resolve) => addEventListener("popstate", resolve, { once: true }));
     location.hash = hash;
     await arrived;
