@@ -29,6 +29,17 @@ after(async () => {
 
 month(() => page);
 
+/** Holds an operation's calls back, until the function that it gives is called. */
+async function hold(operation) {
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await page.route(`**/v1/${operation}`, (route) => held.then(() => route.continue()));
+  return () => {
+    release();
+    return page.unrouteAll({ behavior: "wait" });
+  };
+}
+
 test("every view and dialog is usable, in dark on a phone and in light on a desk", async () => {
   const said = { text: MARKUP, speaker: "user", thread: "markup", id: "00000000-0000-4000-8000-999999999999" };
   const rows = [said, { text: `${MARKUP} at nine`, key: "<i>", tags: ["<b>"] }, { text: `${MARKUP} at ten` }];
@@ -62,16 +73,14 @@ test("every view and dialog is usable, in dark on a phone and in light on a desk
 });
 
 test("a save that is left to finish does not touch the next draft", async () => {
-  let release;
-  const held = new Promise((resolve) => (release = resolve));
-  await page.route("**/v1/store", (route) => held.then(() => route.continue()), { times: 1 });
+  const release = await hold("store");
   await page.locator("#add").click();
   await edit(page, { Text: "The slow one" });
   await press(page, "Save");
   await press(page, "Finish in the background");
   await page.locator("#add").click();
   await edit(page, { Text: "The next draft" });
-  release();
+  await release();
   await told(page, "Stored: “The slow one”");
   assert.equal(await page.locator("#editor[open] textarea").inputValue(), "The next draft");
   await press(page, "Cancel");
@@ -138,6 +147,35 @@ test("further models are named, and the memories that wait for one are counted d
   assert.match(await page.locator("#waiting:visible").innerText(), /1,200 memories/);
   await page.unrouteAll();
   await page.locator("#waiting").waitFor({ state: "hidden" });
+});
+
+test("a double click settles one pair, and not the one that takes its place", async () => {
+  for (const text of ["The port is 8080", "The port is 9090", "We deploy on Mondays", "We deploy on Tuesdays"]) await call("store", { text });
+  await goTo(page, { view: "review" });
+  const pairs = page.locator("#pairs > li");
+  const count = await pairs.count();
+  await pairs.getByRole("button", { name: "This one is right" }).first().click();
+  await told(page, "The other is now in its history");
+  assert.equal(await page.locator("#pairs button:hover").innerText(), "This one is right");
+  let decisions = 0;
+  page.on("request", (request) => (decisions += request.url().endsWith("/supersede")));
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await page.reload();
+  await ready(page);
+  await hands.settled(page);
+  assert.deepEqual([decisions, await pairs.count()], [0, count - 1]);
+});
+
+test("a key that is pressed twice while the server is slow opens one form", async () => {
+  await openMemory(page, "The port is 8080");
+  const release = await hold("get");
+  await page.keyboard.type("cc");
+  await release();
+  await page.locator("#editor").first().waitFor();
+  await page.evaluate(() => fetch("/healthz"));
+  assert.equal(await page.locator("#editor").count(), 1);
+  await press(page, "Cancel");
 });
 
 test("an export in the evening has the reader's date", async () => {

@@ -24,7 +24,18 @@ async function askToken(problem, accept) {
   return accepted ?? false;
 }
 
+/**
+ * The first click of a double click has often put another button under the pointer: Unpin, or the next pair's.
+ * @param {MouseEvent} event
+ */
+function dropSecondClick(event) {
+  if (event.detail < 2 || !(event.target instanceof Element && event.target.closest("button"))) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 export async function start() {
+  document.addEventListener("click", dropSecondClick, { capture: true });
   try {
     await new Workspace(await connect({ onProgress, askToken })).open();
   } catch (error) {

@@ -149,9 +149,15 @@ export class Memories {
    * A key acts on the card that has the focus, or else on the open memory.
    * @param {string} action
    */
-  #actOnFocused(action) {
+  async #actOnFocused(action) {
     const id = focusedId() ?? this.#chain?.memory.id;
-    if (id) this.#desk.backend.get({ id }).then((chain) => this.#act(action, chain)).catch(toastFailure);
+    try {
+      const chain = id && (await this.#desk.backend.get({ id }));
+      // The key may have been pressed again while the store was slow.
+      if (chain && !document.querySelector("dialog[open]")) await this.#act(action, chain);
+    } catch (error) {
+      toastFailure(error);
+    }
   }
 
   /**
