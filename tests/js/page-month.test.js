@@ -178,6 +178,26 @@ test("a key that is pressed twice while the server is slow opens one form", asyn
   await press(page, "Cancel");
 });
 
+test("a list that waits for a slow server fades, so that it is not taken for the answer", async () => {
+  await goTo(page);
+  const release = await hold("recall");
+  await page.getByRole("searchbox").fill("port");
+  await page.waitForFunction(() => window.getComputedStyle(document.querySelector("#results")).opacity === "0.5");
+  await release();
+  assert.match((await listed(page))[0], /The port/);
+});
+
+test("a proxy's page is explained, and the page can try again once it has gone", async () => {
+  await page.route("**/v1/*", (route) => route.fulfill({ contentType: "text/html", body: "<h1>Sign in</h1>" }));
+  await goTo(page, { view: "status" });
+  await goTo(page, { query: "port" });
+  for (const part of ["#warning", "#empty"]) assert.match(await page.locator(part).innerText(), /Another page answered/);
+  await page.unrouteAll();
+  await press(page, "Try again");
+  assert.match((await listed(page))[0], /The port/);
+  assert.equal(await page.locator("#warning").textContent(), "");
+});
+
 test("an export in the evening has the reader's date", async () => {
   await page.clock.setFixedTime(new Date("2031-01-09T19:00:00-08:00"));
   assert.equal((await exported(page)).name, "memorandum-2031-01-09.jsonl");

@@ -1,6 +1,6 @@
 // The list of what a search finds.
 import { card } from "./card.js";
-import { element, fill, find, vacancy } from "./dom.js";
+import { button, element, fill, find, vacancy } from "./dom.js";
 import { plainly } from "./errors.js";
 import { PAGE, Search } from "./search.js";
 import { day } from "./time.js";
@@ -105,7 +105,7 @@ export class Finder {
         if (!isWanted()) return;
         this.#draw([]);
         find("#summary").textContent = "The search failed";
-        fill(find("#empty"), vacancy("Could not search", plainly(error)));
+        fill(find("#empty"), vacancy("Could not search", plainly(error), " ", button("link", () => this.#desk.refresh(), "Try again")));
       }
       this.#list.ariaBusy = "false";
     }));

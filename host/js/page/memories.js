@@ -107,11 +107,13 @@ export class Memories {
   async #showDetail(id) {
     const turn = (this.#turn += 1);
     if (!id) return this.#draw(undefined);
+    find("#detail").ariaBusy = "true";
     try {
       const chain = await this.#desk.backend.get({ id });
       if (turn === this.#turn) this.#draw(chain);
     } catch (error) {
       if (turn !== this.#turn) return;
+      find("#detail").ariaBusy = "false";
       const wasShown = this.#chain?.memory.id === id;
       if (!wasShown) toastFailure(error);
       if (!wasShown || codeOf(error) === "not_found") go(searchOf(address()), { replace: true });
@@ -125,6 +127,7 @@ export class Memories {
     this.#chain = chain;
     this.#finder.mark(chain?.memory.id);
     panel.hidden = !chain;
+    panel.ariaBusy = "false";
     find("#overview").hidden = Boolean(chain);
     document.body.classList.toggle("reading", Boolean(chain));
     if (this.#saved?.memory.id !== chain?.memory.id) this.#saved = undefined;

@@ -1,6 +1,6 @@
 // What a person should know, whichever view they are in.
 import { linkTo } from "./address.js";
-import { fill, find, link } from "./dom.js";
+import { button, fill, find, link } from "./dom.js";
 import { plainly } from "./errors.js";
 import { memories } from "./wording.js";
 
@@ -10,8 +10,9 @@ import { memories } from "./wording.js";
  * @param {Desk} desk
  * @param {unknown} problem why the store could not be read, or is not well
  */
-export function drawProblem({ backend, health }, problem) {
-  const remedy = backend.browser && !health.counts && link(linkTo({ view: "status" }), "See what you can do");
+export function drawProblem(desk, problem) {
+  const isDamaged = desk.backend.browser && !desk.health.counts;
+  const remedy = isDamaged ? link(linkTo({ view: "status" }), "See what you can do") : button("link", () => desk.refresh(), "Try again");
   fill(find("#warning"), ...(problem ? [plainly(problem), " ", remedy] : []));
 }
 

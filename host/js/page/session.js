@@ -126,6 +126,9 @@ async function request(token, path, type, body) {
     const response = await fetch(`/v1/${path}`, { method: type ? "POST" : "GET", headers, body, cache: "no-store" }).catch(() => {
       throw new Refusal("The server did not answer. Is memorandum still running?");
     });
+    if (response.ok && response.headers.get("Content-Type")?.startsWith("text/html")) {
+      throw new Refusal("Another page answered in the server's place. You may have to sign in to your network.");
+    }
     if (response.ok) return response;
     const { status } = response;
     if (status === 429) {

@@ -106,7 +106,12 @@ export class Workspace {
     const picker = find("#import-file", HTMLInputElement);
     Object.assign(find("#add"), { hidden: !mayWrite, onclick: () => memories.add() });
     Object.assign(find("#import"), { hidden: !mayWrite, onclick: () => picker.click() });
-    find("#export").onclick = () => exportFile(this).catch(toastFailure);
+    const exporter = find("#export");
+    exporter.onclick = async () => {
+      exporter.ariaBusy = "true";
+      await exportFile(this).catch(toastFailure);
+      exporter.ariaBusy = "false";
+    };
     picker.onchange = () => {
       const files = [...(picker.files ?? [])];
       // Lets the same file be chosen again.
