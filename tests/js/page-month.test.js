@@ -198,6 +198,12 @@ test("a proxy's page is explained, and the page can try again once it has gone",
   assert.equal(await page.locator("#warning").textContent(), "");
 });
 
+test("adding a memory again says which tags that took away", async () => {
+  await call("store", { text: "I grow figs", tags: ["Garden", "food"] });
+  await hands.add(page, "I grow figs", { Tags: "Orchard" });
+  assert.match(await page.locator("#toast").innerText(), /already here. This changed the tags, which were Garden, food/);
+});
+
 test("an export in the evening has the reader's date", async () => {
   await page.clock.setFixedTime(new Date("2031-01-09T19:00:00-08:00"));
   assert.equal((await exported(page)).name, "memorandum-2031-01-09.jsonl");

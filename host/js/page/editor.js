@@ -1,6 +1,6 @@
 // The form that adds a memory, corrects one, or keeps something that was said as a fact.
 import { Dialog } from "./dialog.js";
-import { codeOf } from "./errors.js";
+import { codeOf, FIELD_NAMES } from "./errors.js";
 import { DATES, holderOf, KeyTaken, revise } from "./revision.js";
 import { readTags, writeTags } from "./tags.js";
 import { fieldDay, occasionDay, startOf } from "./time.js";
@@ -25,7 +25,13 @@ const OUTCOMES = {
 };
 
 /** @param {StoreResult} stored */
-const saved = ({ memory, similar, outcome }) => ({ memory, similar, message: OUTCOMES[outcome] });
+function saved({ memory, similar, outcome, changed = {} }) {
+  const changes = Object.entries(/** @type {Record<string, { was?: unknown }>} */ (changed)).map(([name, { was }]) => {
+    const before = Array.isArray(was) && was.length > 0 ? `, which were ${writeTags(was)}` : "";
+    return `This changed ${FIELD_NAMES[name] ?? name}${before}`;
+  });
+  return { memory, similar, message: [OUTCOMES[outcome], ...changes].join(". ") };
+}
 
 /**
  * @param {Backend} backend

@@ -6,10 +6,11 @@ export class Refusal extends Error {}
 const UUID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 
 /** @type {Record<string, string>} */
-const FIELDS = {
+export const FIELD_NAMES = {
   text: "the text",
   key: "the key",
   scope: "the project",
+  only_scope: "the project",
   category: "the category",
   tags: "the tags",
   source: "the source",
@@ -63,7 +64,7 @@ export function plainly(error) {
   const message = error instanceof Error ? error.message : String(error);
   const [pattern, wording = ""] = REWORDINGS.find(([pattern]) => pattern.test(message)) ?? [];
   const reworded = pattern?.exec(message)?.[0].replace(pattern, wording) ?? message;
-  const named = reworded.replace(/`([^`]*)`/g, (code, name) => (Object.hasOwn(FIELDS, name) ? FIELDS[name] : code));
+  const named = reworded.replace(/`([^`]*)`/g, (code, name) => (Object.hasOwn(FIELD_NAMES, name) ? FIELD_NAMES[name] : code));
   return asSentence(named.replace(UUID, "another memory"));
 }
 
