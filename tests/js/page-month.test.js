@@ -204,6 +204,11 @@ test("adding a memory again says which tags that took away", async () => {
   assert.match(await page.locator("#toast").innerText(), /already here. This changed the tags, which were Garden, food/);
 });
 
+test("a #tag is found in another case, and one that nothing has finds nothing", async () => {
+  assert.deepEqual(await hands.search(page, "#orchard"), ["I grow figs"]);
+  assert.deepEqual(await hands.search(page, "#harvest"), []);
+});
+
 test("an export in the evening has the reader's date", async () => {
   await page.clock.setFixedTime(new Date("2031-01-09T19:00:00-08:00"));
   assert.equal((await exported(page)).name, "memorandum-2031-01-09.jsonl");

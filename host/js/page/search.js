@@ -22,6 +22,7 @@ export class Search {
   #query;
   #tags;
   #status;
+  #isExact;
   /** @type {string | undefined} */
   #cursor;
   /** How many memories it has been through. */
@@ -37,11 +38,12 @@ export class Search {
     this.#address = address;
     ({ rest: this.#query, tags: this.#tags } = takeHashtags(address.query ?? ""));
     this.#status = NOT_CURRENT.find((status) => status === address.status);
+    this.#isExact = Boolean(address.exact);
     this.asOf = endOf(address.as_of);
   }
 
   get isRanked() {
-    return Boolean(this.#query) && !this.#address.exact;
+    return Boolean(this.#query) && !this.#isExact;
   }
 
   /** Whether some of what the store gives is left out here. */
@@ -58,6 +60,8 @@ export class Search {
     const { results, cursor } = await this.#fetch();
     // No memory has such tags, so "#include" or "#12" was meant as a word.
     if (results.length === 0 && this.looked === 0 && this.#tags.length > 0) {
+      // Alone, it has no meaning to search by. As a word, it also finds its tag in another case.
+      this.#isExact ||= !this.#query;
       [this.#query, this.#tags] = [this.#address.query?.trim() ?? "", []];
       return this.next();
     }
