@@ -209,6 +209,12 @@ test("a #tag is found in another case, and one that nothing has finds nothing", 
   assert.deepEqual(await hands.search(page, "#harvest"), []);
 });
 
+test("an import's preview does not list a row that it would skip", async () => {
+  await offerFile(page, "rows.jsonl", hands.jsonLines([{ text: "Kept" }, { text: "Past its time", expires_at: "2020-01-01" }]));
+  assert.deepEqual(await page.locator(".sample li").allTextContents(), ["Kept"]);
+  await press(page, "Cancel");
+});
+
 test("an export in the evening has the reader's date", async () => {
   await page.clock.setFixedTime(new Date("2031-01-09T19:00:00-08:00"));
   assert.equal((await exported(page)).name, "memorandum-2031-01-09.jsonl");

@@ -5,6 +5,7 @@ import { fieldsOf } from "./json.js";
 /** @import { Desk } from "./contract.js" */
 /** @import { Row, Source } from "./reader.js" */
 /** @import { Verdict } from "../src/shapes.js" */
+/** @typedef {{ line: number, verdict: Verdict, note: string }} Note */
 /** @typedef {Record<Verdict | "forgotten", number> & { notes: string[], sample: string[] }} Report */
 
 /**
@@ -45,7 +46,7 @@ const emptyReport = () => ({ imported: 0, duplicate: 0, skipped: 0, refused: 0, 
  */
 async function importSource({ backend, own }, { format, rows, warnings }, { owner, project, dry_run, onProgress }) {
   const report = emptyReport();
-  /** @type {{ line: number, verdict: Verdict, note: string }[]} */
+  /** @type {Note[]} */
   const notes = [];
   /** @type {{ line: number, json: string, text: string }[]} */
   const sent = [];
@@ -77,8 +78,8 @@ async function importSource({ backend, own }, { format, rows, warnings }, { owne
 
   for (const name of COUNTS) report[name] += name === "forgotten" ? tombstones.length : result[name];
   for (const { line, verdict, note } of result.notes) notes.push({ line: sent[line - 1].line, verdict, note: plainly(note) });
-  const refused = new Set(notes.filter(({ verdict }) => verdict === "refused").map(({ line }) => line));
-  report.sample = sent.filter(({ line }) => !refused.has(line)).slice(0, SAMPLE).map(({ text }) => text);
+  const leftOut = new Set(notes.filter(isLeftOut).map(({ line }) => line));
+  report.sample = sent.filter(({ line }) => !leftOut.has(line)).slice(0, SAMPLE).map(({ text }) => text);
   report.notes = warnings.concat(notes.sort((a, b) => a.line - b.line).map(worded));
   return report;
 }
@@ -95,6 +96,8 @@ function rowsOf(owner, rows) {
     .map((row) => (row.owner || !row.json ? row : { line: row.line, owner, skipped: "it names no user or collection" }));
 }
 
-/** @param {{ line: number, verdict: Verdict, note: string }} noted */
-const worded = ({ line, verdict, note }) =>
-  `Line ${line}${verdict === "skipped" || verdict === "refused" ? `, ${verdict}` : ""}: ${note}`;
+/** @param {Note} note */
+const isLeftOut = ({ verdict }) => verdict === "skipped" || verdict === "refused";
+
+/** @param {Note} noted */
+const worded = (noted) => `Line ${noted.line}${isLeftOut(noted) ? `, ${noted.verdict}` : ""}: ${noted.note}`;

@@ -106,7 +106,7 @@ function showPreview(dialog, sources, report) {
   show(dialog, report, formats.size > 0 ? `Read as ${[...formats].join(" and ")}: ${counts}.` : "There is nothing to import.");
   dialog.say(".sample", ...report.sample.map((text) => element("li", {}, preview({ text }))));
   // An export's ids of forgotten memories are worth taking even if nothing else is new.
-  dialog.say("[type=submit]", report.imported + report.forgotten > 0 && `Import ${memories(report.imported)}`);
+  dialog.say("[type=submit]", report.imported > 0 ? `Import ${memories(report.imported)}` : report.forgotten > 0 && "Import the marks");
 }
 
 /**
