@@ -17,7 +17,8 @@ const FAILURES_SHOWN = 3;
  * @param {Memory[]} chosen
  */
 export function move(backend, chosen) {
-  const note = "Their other versions move too. Leave it empty for no project, which every project reads.";
+  const parting = chosen.some(({ speaker }) => speaker) ? " A message that moves without the rest of its conversation leaves it." : "";
+  const note = `Their other versions move too.${parting} Leave the name empty for no project, which every project reads.`;
   const dialog = question(`Move ${memories(chosen.length)}`, note, "Move");
   const project = field(dialog, "Project");
   project.setAttribute("list", "projects");

@@ -107,7 +107,7 @@ function searchTile({ backend, health: { model, models, suggested_model: suggest
     "Further models": models?.join(", "),
     Suggested: suggested && `The model “${suggested}” would find more. ${remedy}`,
     Reranker: reranker ? "Yes, for an assistant's thorough searches" : "None",
-    Waiting: queued ? `${memories(queued)}. Their words find them meanwhile.` : "Nothing: every memory has been read",
+    Waiting: queued ? `${memories(queued)}, which a search by meaning may miss` : "Nothing: every memory has been read",
   });
 }
 
