@@ -104,7 +104,8 @@ test("forgetting a history takes the versions that another writer adds, even at 
   const { id } = (await call("recent", { containing: "lunch one" })).results[0];
   await call("correct", { id, text: "Lunch is at three" });
   await page.route("**/v1/forget", async (route) => {
-    if (route.request().postDataJSON().ids.includes(id)) await call("correct", { id, text: "Lunch is at four", force: true });
+    const { ids, dry_run } = route.request().postDataJSON();
+    if (ids.includes(id) && !dry_run) await call("correct", { id, text: "Lunch is at four", force: true });
     await route.continue();
   });
   await page.getByLabel("Also forget").check();
@@ -213,6 +214,15 @@ test("an import's preview does not list a row that it would skip", async () => {
   await offerFile(page, "rows.jsonl", hands.jsonLines([{ text: "Kept" }, { text: "Past its time", expires_at: "2020-01-01" }]));
   assert.deepEqual(await page.locator(".sample li").allTextContents(), ["Kept"]);
   await press(page, "Cancel");
+});
+
+test("forgetting a fact says if a conversation still has it", async () => {
+  const said = { text: "I am allergic to walnuts", speaker: "user", thread: "nuts" };
+  await hands.importFile(page, "nuts.jsonl", hands.jsonLines([said, { text: "Allergic to walnuts" }]));
+  await openMemory(page, "Allergic to walnuts");
+  await press(page, "Forget");
+  await press(page.locator("dialog"), "Forget");
+  await told(page, "Forgot 1 memory. A conversation may still say the same");
 });
 
 test("an export in the evening has the reader's date", async () => {

@@ -1,6 +1,6 @@
 // The dialogs that ask before anything is erased. Each gives what to tell the person, or nothing if they kept it.
 import { Dialog, question } from "./dialog.js";
-import { erase, eraseHistory, otherVersions } from "./versions.js";
+import { erase, eraseHistory, otherVersions, wasSaid } from "./versions.js";
 import { counted, memories } from "./wording.js";
 
 /** @import { Backend } from "./contract.js" */
@@ -37,10 +37,11 @@ function confirm(backend, chosen, title, offer) {
   dialog.part(".check").hidden = !offer;
   return dialog.run(async () => {
     const ids = chosen.map(({ id }) => id);
+    const caveat = (await wasSaid(backend, ids)) ? ". A conversation may still say the same. Search for it to forget that too." : "";
     let erased = 0;
     if (!dialog.form.versions.checked) erased = await erase(backend, ids);
     else for (const id of ids) erased += await eraseHistory(backend, id);
-    return `Forgot ${memories(erased)}`;
+    return `Forgot ${memories(erased)}${caveat}`;
   });
 }
 

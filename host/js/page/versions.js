@@ -22,6 +22,16 @@ export async function erase(backend, ids) {
 }
 
 /**
+ * Whether a turn of a conversation says much the same. The store lists such turns last among what it would leave.
+ * @param {Backend} backend
+ * @param {string[]} ids
+ */
+export async function wasSaid(backend, ids) {
+  const last = (await backend.forget({ ids: ids.slice(0, IDS), dry_run: true })).candidates.at(-1);
+  return Boolean(last && (await ifThere(backend, last.id))?.memory.speaker);
+}
+
+/**
  * Erases a memory and its other versions, with any that another writer adds meanwhile. The memory
  * goes last, as it is asked for the rest. What its successors merely also replaced is spared.
  * @param {Backend} backend
