@@ -2,7 +2,8 @@
 //! exported in each format and imported to an equal store.
 #![no_main]
 
-use memorandum_formats::{Content, Format, Output, Source, Writer};
+use memorandum_formats::{Format, Output, Source, Writer};
+use memorandum_fuzz::lines;
 use memorandum_fuzz::world::{Client, start};
 use serde_json::Value;
 
@@ -10,18 +11,6 @@ const FORMATS: [Format; 8] = {
     use Format::*;
     [Native, ServerMemory, Mem0, McpMemoryService, Csv, Markdown, Text, Json]
 };
-
-fn lines(source: &Source) -> Vec<String> {
-    let mut lines = Vec::new();
-    // A refusal of the whole file is as good an answer as any.
-    let _ = source.read(&mut |row| {
-        if let Content::Line(line) = row.content {
-            lines.push(line);
-        }
-        Ok(())
-    });
-    lines
-}
 
 fn imported(source: &Source) -> Client {
     let (mut client, rows) = (start().1, lines(source));

@@ -242,3 +242,16 @@ fn no_value_with_a_right_checksum_makes_a_call_panic() {
         }
     }
 }
+
+/// A small, seeded share of what the fuzz target `parcels` does.
+#[test]
+fn no_parcel_with_a_right_checksum_damages_a_store() {
+    let (world, mut rng) = (forgery::varied(), fastrand::Rng::with_seed(1));
+    let whole = forgery::whole_parcel(&world);
+    for round in 0..200 {
+        let mut payload = whole.clone();
+        payload[rng.usize(..whole.len())] = rng.u8(..);
+        let taker = if round % 2 == 0 { world.fork() } else { world.neighbour() };
+        forgery::merge_forged(&taker, &payload);
+    }
+}
