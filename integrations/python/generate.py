@@ -91,6 +91,8 @@ def sources(description: Schema) -> dict[str, str]:
 
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
+__all__ = {sorted(named)}
+
 {declarations}''',
         "_operations.py": f"""from __future__ import annotations
 

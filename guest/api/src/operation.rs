@@ -17,7 +17,8 @@ const REQUEST_BYTES: usize = 4 << 20;
 /// Gemini CLI offers it to the model with every tool, for its own scheduling, and may pass it on.
 const CLIENTS_OWN: &str = "wait_for_previous";
 /// Arguments that a language may take as its own type for a point in time.
-const INSTANTS: [&str; 5] = ["event_at", "valid_from", "valid_to", "as_of", "since"];
+const INSTANTS: [&str; 7] =
+    ["event_at", "valid_from", "valid_to", "as_of", "since", "until", "compacted_at"];
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]

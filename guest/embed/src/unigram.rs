@@ -5,8 +5,8 @@
 
 use std::borrow::Cow;
 
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use tract_onnx::tract_core::internal::{TractErrorContext, TractResult, ensure};
 
 /// How much less likely than the rarest piece a character is that no piece has.
 const UNKNOWN_PENALTY: f64 = 10.0;
@@ -38,7 +38,7 @@ pub struct Unigram {
 
 impl Unigram {
     /// The pieces that are `special` are left out, so that no text is cut into one.
-    pub fn load(json: &str, special: &[u32]) -> TractResult<Self> {
+    pub fn load(json: &str, special: &[u32]) -> Result<Self> {
         let Published { unk_id, byte_fallback, vocab } = serde_json::from_str(json)?;
         ensure!(!byte_fallback, "its tokenizer falls back on bytes, which is not supported");
         let rarest = vocab.iter().map(|it| it.1).fold(0.0, f32::min);

@@ -1,4 +1,4 @@
-// Writes src/operations.js and its types from the component's description of its API.
+// Writes the operations' types and the names of their arguments, from the component's description of its API.
 // Usage: node operations.js [--check]
 import { readFile, writeFile } from "node:fs/promises";
 import { compile } from "json-schema-to-typescript";
@@ -58,11 +58,8 @@ const types = (await compile({ anyOf, $defs: definitions }, "Root", options))
   .replaceAll(/export interface (Brief|Counts) /g, "export type $1 = ");
 
 const files = {
-  "operations.js": `export const OPERATIONS = {\n${native.map(argumentNames).join("")}};\n`,
+  "argument-names.js": `/** @type {Record<string, string[]>} */\nexport const ARGUMENT_NAMES = {\n${native.map(argumentNames).join("")}};\n`,
   "operations.d.ts": `import "./store.js";
-
-/** The names of each one's arguments. */
-export const OPERATIONS: Record<string, string[]>;
 
 declare module "./store.js" {
   interface Store {

@@ -1,6 +1,6 @@
 // An operation's arguments as JSON. What they may be is for the component to judge.
 import { MemorandumError } from "./error.js";
-import { OPERATIONS } from "./operations.js";
+import { ARGUMENT_NAMES } from "./argument-names.js";
 import { isObject } from "./options.js";
 
 /** More is refused before it is copied into the sandbox, whose memory never shrinks. */
@@ -14,7 +14,7 @@ export const TOO_LARGE = "a request is at most 4 MiB; send less";
 export function asJson(operation, given = {}) {
   if (!isObject(given)) throw new MemorandumError("invalid_input", `${operation} takes one object of arguments.`);
   // An argument may be inherited, or come from a getter.
-  const names = new Set([...Object.keys(given), ...(Object.hasOwn(OPERATIONS, operation) ? OPERATIONS[operation] : [])]);
+  const names = new Set([...Object.keys(given), ...(Object.hasOwn(ARGUMENT_NAMES, operation) ? ARGUMENT_NAMES[operation] : [])]);
   const fields = [...names].map((name) => `${JSON.stringify(name)}:${field(name, Reflect.get(given, name))}`);
   const json = `{${fields.join(",")}}`;
   if (json.length > REQUEST_LENGTH) throw new MemorandumError("too_large", TOO_LARGE);

@@ -1,6 +1,6 @@
 import { asJson } from "./arguments.js";
 import { MemorandumError, messageOf } from "./error.js";
-import { OPERATIONS } from "./operations.js";
+import { ARGUMENT_NAMES } from "./argument-names.js";
 import { exportLines, importLines } from "./transfer.js";
 
 /** @import { Channel } from "./channel.js" */
@@ -16,7 +16,7 @@ export class Store {
 
   // operations.d.ts declares these methods. One that is written out below takes precedence.
   static {
-    for (const name of Object.keys(OPERATIONS).filter((name) => !Object.hasOwn(Store.prototype, name))) {
+    for (const name of Object.keys(ARGUMENT_NAMES).filter((name) => !Object.hasOwn(Store.prototype, name))) {
       /** @type {(this: Store, request?: object) => Promise<unknown>} */
       const value = function (request) {
         return this.#run(name, request);

@@ -29,9 +29,9 @@ pub use memorandum_products::start_helpers;
 pub use records::*;
 pub use runtime::Runtime;
 pub use sandbox::Sandbox;
+pub use setup::{Components, Progress, Setup, SetupError};
 #[doc(hidden)]
-pub use setup::http_agent;
-pub use setup::{Components, KnownModel, ModelOptions, Progress, Setup, SetupError};
+pub use setup::{KnownModel, ModelOptions, http_agent};
 pub use storage::Storage;
 #[doc(hidden)]
 pub use store::DatabaseUrl;

@@ -9,7 +9,7 @@ from wasmtime import Engine, Store, WasiConfig, WasmtimeError
 from wasmtime.component import Component, Linker, Record
 
 from . import _compiled
-from .errors import BY_CODE, InternalError, UnavailableError
+from .errors import _BY_CODE, InternalError, UnavailableError
 
 _loading = threading.Lock()
 
@@ -64,7 +64,7 @@ class Instance:
             message = result.message
             if result.code == "unavailable":
                 message = message.replace("/data/", self._folder + os.sep)
-            raise BY_CODE[result.code.replace("-", "_")](message)
+            raise _BY_CODE[result.code.replace("-", "_")](message)
         return _lifted(result)
 
     def close(self) -> None:

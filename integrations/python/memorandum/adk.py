@@ -22,6 +22,8 @@ from ._store import AsyncStore, open_async
 from .errors import NotFoundError
 from .types import Memory
 
+__all__ = ["MemorandumMemoryService"]
+
 logger = logging.getLogger(__name__)
 
 SHORTEST_PART_BYTES, MOST_NEIGHBOURS = 32 << 10, 100

@@ -37,4 +37,4 @@ class InternalError(MemorandumError):
     code = "internal"
 
 
-BY_CODE = {error.code: error for error in MemorandumError.__subclasses__()}
+_BY_CODE = {error.code: error for error in MemorandumError.__subclasses__()}

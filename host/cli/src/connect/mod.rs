@@ -51,7 +51,7 @@ pub struct Connect {
     capture: bool,
 
     /// Erase each captured turn this long after it was said, such as 90d; 0 for never
-    #[arg(long, alias = "ttl", value_parser = duration, value_name = "DURATION", requires = "capture")]
+    #[arg(long, value_parser = duration, value_name = "DURATION", requires = "capture")]
     capture_ttl: Option<u64>,
 
     /// Stop capturing its conversations, and leave the rest connected

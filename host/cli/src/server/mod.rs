@@ -99,6 +99,10 @@ impl Serve {
             );
             return Ok(Authority::Open(Identity::local(settings)?));
         }
+        ensure!(
+            !settings.is_folder()?,
+            "a folder holds one user's memories; serve a SQLite file or PostgreSQL, or add --no-auth"
+        );
         let (issuer, audience) = (&self.issuer, self.audience.as_deref());
         let audience = audience.as_slice();
         let verifiers = match (&self.resource, &self.jwks) {

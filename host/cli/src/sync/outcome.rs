@@ -54,7 +54,12 @@ impl fmt::Display for Outcome {
             if parts.is_empty() { "nothing".into() } else { parts.join(", ") }
         };
         let sent = words(self.sent, if self.is_folder { "new or changed" } else { "changed" });
-        writeln!(f, "{}: received {}; sent {sent}.", self.peer, words(self.received, "changed"))?;
+        if self.problems.is_empty() || [self.received, self.sent] != [Counts::default(); 2] {
+            let received = words(self.received, "changed");
+            writeln!(f, "{}: received {received}; sent {sent}.", self.peer)?;
+        } else {
+            writeln!(f, "{}: not in sync.", self.peer)?;
+        }
         self.problems.iter().try_for_each(|problem| writeln!(f, "error: {problem}"))?;
         self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))
     }

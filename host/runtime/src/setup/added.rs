@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use super::error::SetupError;
 use super::manifest::{Manifest, Model};
-use super::options::{KnownModel, ModelOptions, Setup};
+use super::model_settings::ModelOptions;
+use super::options::{KnownModel, Setup};
 use super::origin::Origin;
 use super::own_model;
 use super::snapshot::Added;
@@ -17,6 +18,7 @@ const LONGEST_NAME: usize = 64;
 
 impl Setup {
     /// The built-in embedder is first.
+    #[doc(hidden)]
     pub fn known_models(&self) -> Vec<KnownModel> {
         let (Manifest { embedder, mut offered, .. }, installed) =
             (Manifest::pinned(), self.installed());

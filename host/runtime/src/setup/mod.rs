@@ -5,6 +5,7 @@ mod compiled;
 mod download;
 mod error;
 mod manifest;
+mod model_settings;
 mod models;
 mod options;
 mod origin;
@@ -20,7 +21,8 @@ use std::path::{Path, PathBuf};
 pub use download::agent as http_agent;
 pub use error::SetupError;
 use manifest::{MANIFEST_JSON, Manifest, Model, SAFETENSORS, TOKENIZER};
-pub use options::{KnownModel, ModelOptions, Progress, Setup};
+pub use model_settings::ModelOptions;
+pub use options::{KnownModel, Progress, Setup};
 use snapshot::{Precision, Sources};
 use wasmtime::component::Component;
 use wasmtime::{Config, Engine};
@@ -83,6 +85,7 @@ impl Setup {
 
     /// The same with further models, which every namespace then uses. Each is named as for
     /// [`Self::install_model`].
+    #[doc(hidden)]
     pub fn components_with(
         &self,
         with_reranker: bool,
@@ -115,6 +118,7 @@ impl Setup {
 
     /// Installs a model on this machine, for namespaces to add, and returns its name. `source` is a
     /// name from [`Self::known_models`], a hub id or a folder. If the model cannot run, nothing changes.
+    #[doc(hidden)]
     pub fn install_model(
         &self,
         source: &str,
@@ -131,6 +135,7 @@ impl Setup {
     }
 
     /// Deletes a model's files from this machine. Returns whether it was installed.
+    #[doc(hidden)]
     pub fn uninstall_model(&self, name: &str) -> Result<bool, SetupError> {
         let _lock = self.lock()?;
         let (gone, rest): (Vec<_>, _) =

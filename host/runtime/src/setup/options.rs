@@ -60,22 +60,6 @@ impl Default for Setup {
     }
 }
 
-/// What to take in place of what a model's own files say.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct ModelOptions {
-    /// By default, the last part of its hub id or folder.
-    pub name: Option<String>,
-    /// `mean` or `cls`.
-    pub pooling: Option<String>,
-    pub query_prefix: Option<String>,
-    pub text_prefix: Option<String>,
-    /// How many tokens it reads at a time.
-    pub window: Option<u64>,
-    /// Where it counts: `english`, `all` languages, or English `conversations`.
-    pub reads: Option<String>,
-}
-
 /// A model that is built in, installed on this machine, or offered by name.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

@@ -50,6 +50,7 @@ impl Store {
     }
 
     /// Whether any host has stored something in that folder.
+    #[doc(hidden)]
     pub fn is_in_folder(path: impl AsRef<Path>) -> bool {
         folder::Folder::holds_store(path.as_ref())
     }
@@ -113,16 +114,19 @@ impl Store {
     }
 
     /// Reads all of a SQLite file, and says what is wrong with its pages or indexes, if anything.
+    #[doc(hidden)]
     pub fn damage(&self) -> Result<Option<String>, Error> {
         self.backend.damage().map_err(unavailable)
     }
 
     /// Builds a SQLite file's indexes again, which mends any damage that is only in them.
+    #[doc(hidden)]
     pub fn reindex(&self) -> Result<(), Error> {
         self.backend.reindex().map_err(unavailable)
     }
 
     /// The same store, to export from: it reads what it can of a damaged file, and takes no writes.
+    #[doc(hidden)]
     pub fn salvaged(&self) -> Result<Self, Error> {
         let backend = self.backend.salvage().map_err(unavailable)?;
         Ok(Self { backend: backend.unwrap_or_else(|| self.backend.clone()), key: self.key.clone() })
@@ -143,6 +147,7 @@ impl Store {
     }
 
     /// Of one namespace's keys and values. It looks at each of them.
+    #[doc(hidden)]
     pub fn bytes_of(&self, namespace: &str) -> Result<u64, Error> {
         self.backend.bytes_of(namespace).map_err(unavailable)
     }

@@ -35,9 +35,6 @@ pub struct SyncPackReply {
     pub parcel: String,
     /// How many of the first ids it has dealt with. Ask again for the rest.
     pub taken: usize,
-    /// How many memories are in it, and how many marks of erased ones.
-    pub memories: usize,
-    pub erased: usize,
 }
 
 impl Request for SyncPackRequest {
@@ -82,8 +79,7 @@ fn pack(tx: &mut Transaction, request: &SyncPackRequest, caller: &Caller) -> Res
             break;
         }
     }
-    let (memories, erased) = (parcel.memories.len(), parcel.gone.len());
-    Ok(SyncPackReply { parcel: parcel.encode()?, taken, memories, erased })
+    Ok(SyncPackReply { parcel: parcel.encode()?, taken })
 }
 
 /// In that order, without those that are damaged or not there.

@@ -70,7 +70,7 @@ impl Parcel {
     pub fn decode(text: &str) -> Result<Self> {
         let bytes = BASE64_STANDARD.decode(text).map_err(|_| damaged())?;
         let opened = envelope::open(NAME, &bytes).map_err(|_| {
-            Fault::unavailable("these changes are from a newer release; upgrade Memorandum here")
+            Fault::invalid("these changes are from a newer release; upgrade Memorandum here")
         })?;
         let parcel: Self =
             opened.and_then(|it| postcard::from_bytes(it.payload).ok()).ok_or_else(damaged)?;

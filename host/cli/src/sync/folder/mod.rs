@@ -222,10 +222,7 @@ impl Folder<'_> {
             };
             match here.merge(Some(&parcel), &pending.source, None) {
                 Ok(counts) => outcome.received += counts,
-                Err(error)
-                    if error.code == ErrorCode::InvalidInput
-                        || error.message.contains("newer release") =>
-                {
+                Err(error) if error.code == ErrorCode::InvalidInput => {
                     outcome.problems.push(format!("{name}: {}", error.message));
                     continue;
                 }
