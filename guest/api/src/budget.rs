@@ -4,17 +4,18 @@ use memorandum_engine::Memory;
 use serde::Serialize;
 
 const BUDGET: usize = 16 << 10;
-/// A list of short memories that is a little over is left whole.
+/// A list that is only a little over the budget, up to this size, is left whole.
 const TOLERATED: usize = 18 << 10;
-/// In bytes. Below this, a text says too little, and items are dropped instead.
+/// The fewest bytes that a text is cut to. Any shorter would say too little, so items are dropped
+/// instead.
 const SHORTEST: usize = 120;
 
 pub fn size(item: &impl Serialize) -> usize {
     serde_json::to_vec(item).map_or(0, |json| json.len() + 1)
 }
 
-/// Shortens the memories, and then drops the last ones, until the list fits one of so many `shares`
-/// of the budget. Returns how many were dropped.
+/// Shortens the memories, and then drops the last ones, until the list fits the budget divided by
+/// `shares`. Returns how many were dropped.
 pub fn fit<T: Clone + AsMut<Memory>>(
     items: &mut Vec<T>,
     shares: usize,
@@ -42,7 +43,7 @@ pub fn fit<T: Clone + AsMut<Memory>>(
     count - items.len()
 }
 
-/// Also leaves out tags and metadata that take more than `room`.
+/// Shortens the text, and leaves out tags and metadata that take more than `room`.
 pub fn shorten(memory: &mut Memory, room: usize) {
     shorten_text(memory, room);
     memory.truncated |= memory.metadata.take_if(|json| json.len() > room).is_some();

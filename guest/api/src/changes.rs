@@ -1,4 +1,4 @@
-//! What a write did to a memory's labels, so that none goes unannounced.
+//! Reporting what a write did to a memory's labels, so that no change goes unnoticed.
 
 use memorandum_engine::{Memory, StoreRequest};
 use serde_json::{Map, Value, json};
@@ -20,7 +20,7 @@ pub fn changed(before: &Memory, after: &Memory) -> Map<String, Value> {
     differing.map(|field| (field.into(), change(field))).collect()
 }
 
-/// The arguments of a store that the duplicate which it found does not take.
+/// The arguments of a `store` that had no effect, because it found the duplicate `kept`.
 pub fn ignored(request: &StoreRequest, kept: &Memory) -> Vec<&'static str> {
     let object = |json: &Option<String>| {
         json.as_deref()

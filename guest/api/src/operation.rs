@@ -14,7 +14,7 @@ use crate::schema::{self, Results};
 use crate::session::{Caller, Session};
 
 const REQUEST_BYTES: usize = 4 << 20;
-/// Gemini CLI offers it to the model with every tool, for its own scheduling, and may pass it on.
+/// Gemini CLI adds this argument to every tool for its own scheduling, and may pass it on.
 const CLIENTS_OWN: &str = "wait_for_previous";
 /// Arguments that a language may take as its own type for a point in time.
 const INSTANTS: [&str; 7] =
@@ -31,7 +31,7 @@ pub enum Effect {
 type Run = Box<dyn Fn(&mut Session, Map<String, Value>) -> Result<String, Error>>;
 
 pub struct Operation {
-    /// Bare if it is native, and otherwise `SET/TOOL`.
+    /// A plain name for a native operation, and otherwise `SET/TOOL`.
     pub name: &'static str,
     description: &'static str,
     effect: Effect,
@@ -46,7 +46,8 @@ pub struct Operation {
 }
 
 impl Operation {
-    /// It becomes an MCP tool. A native one also becomes a REST route and a JavaScript method.
+    /// By default an operation is an MCP tool. A native one is also a REST route and a JavaScript
+    /// method.
     pub fn new<A, R>(
         name: &'static str,
         effect: Effect,
@@ -79,17 +80,17 @@ impl Operation {
         }
     }
 
-    /// Each tool costs a model some of its context.
+    /// Offers no MCP tool for the operation, as each tool costs a model some of its context.
     pub fn without_tool(self) -> Self {
         Self { tool: None, ..self }
     }
 
-    /// MCP offers it as a resource instead.
+    /// Offers the operation as an MCP resource instead of a tool.
     pub fn offered_at(self, uri: &'static str) -> Self {
         Self { resource: Some(uri), ..self.without_tool() }
     }
 
-    /// It is for the store's owner and may take minutes, so no server offers it.
+    /// Keeps the operation off every server: it is for the store's owner, and may take minutes.
     pub fn unserved(self) -> Self {
         Self { is_served: false, ..self.without_tool() }
     }
@@ -123,7 +124,7 @@ impl Operation {
         let values = self.read(arguments, &session.caller)?;
         session.gather();
         let result = (self.run)(session, values)?;
-        // It may have stored the scope's first memory.
+        // Gather again, as the call may have stored the scope's first memory.
         if matches!(self.effect, Effect::Adds) {
             session.gather();
         }
@@ -179,7 +180,7 @@ impl Operation {
             "arguments": schema::published(self.arguments.clone()),
             "unlisted": names(|parameter| !parameter.is_listed),
             "instants": names(|parameter| INSTANTS.contains(&&*parameter.name)),
-            // The systems that the other sets stand in for publish none.
+            // The systems that the drop-in sets replace publish no result schemas.
             "result": set.is_none().then(|| (self.result)(results)),
         })
     }

@@ -4,20 +4,21 @@ use memorandum_engine::{Error, ErrorCode};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-/// No list may have as many items, so the engine can name its own limit for a shorter one.
+/// The most items that are read of a list. It is above all the engine's limits, so that the engine
+/// can name the real limit for any shorter list.
 const MOST_ITEMS: usize = 10_000;
 /// A larger object is far over the engine's limit, and is passed on without being parsed.
 const OBJECT_BYTES: usize = 256 << 10;
 
 enum Kind {
     Text,
-    /// Greater ones are taken as `most`, for the engine to name its real limit.
+    /// A value above `most` is clamped to it, so that the engine can name its real limit.
     Integer {
         is_signed: bool,
         most: i64,
     },
     Flag,
-    /// It is passed on as the text of its JSON.
+    /// An object is passed on as JSON text.
     Object,
     Choice(Vec<String>),
     List(Box<Kind>),
@@ -47,8 +48,8 @@ impl Parameter {
         properties.map(parameter).collect()
     }
 
-    /// The value in its kind, or `None` for what a model sends when it has nothing to say but
-    /// fills in every field. A `strict` caller is a program, which means what it sends.
+    /// Reads the value as this parameter's kind. Some models fill in every field, so a null, a
+    /// blank or 0 usually gives `None`. A `strict` caller is a program, and means what it sends.
     pub fn read(&self, json: &RawValue, strict: bool) -> Result<Option<Value>, Error> {
         let keeps_blank = matches!(self.kind, Kind::Text) && (self.takes_blank || self.is_required);
         if is_null(json) || (is_blank(json) && !keeps_blank && !strict) {
@@ -101,7 +102,7 @@ impl Kind {
         }
     }
 
-    /// Only a value that is of this kind already.
+    /// Accepts only a value that already has this kind.
     fn take(&self, json: &RawValue) -> Option<Value> {
         match (self, json.get().bytes().next()?) {
             (Self::List(item), b'[') => {
@@ -114,7 +115,8 @@ impl Kind {
         }
     }
 
-    /// It builds no tree of a large value, whose parts could take fifty times its bytes.
+    /// Converts a value to this kind. A large one is never parsed into a tree, which could take
+    /// fifty times its bytes.
     fn coerce(&self, json: &RawValue) -> Option<Value> {
         let (source, start) = (json.get(), json.get().bytes().next()?);
         let number = || serde_json::from_str::<serde_json::Number>(source).ok();
@@ -145,7 +147,7 @@ impl Kind {
         }
     }
 
-    /// Models put any kind into a string.
+    /// Reads a value out of a string, as models send any kind in that form.
     fn coerce_text(&self, text: String) -> Option<Value> {
         let embedded = || {
             let json: &RawValue = serde_json::from_str(&text).ok()?;

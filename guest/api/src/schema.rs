@@ -8,7 +8,8 @@ use serde_json::{Map, Value, json};
 
 const KEPT: [&str; 7] = ["$ref", "type", "enum", "items", "properties", "required", "description"];
 
-/// With no references. It still has the `format` of each integer, which [`published`] removes.
+/// The schema of an operation's arguments, with no references. It still has the `format` of each
+/// integer, which [`published`] removes.
 pub fn of_arguments<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::default().with(|it| it.inline_subschemas = true);
     let mut schema = T::json_schema(&mut settings.into_generator()).to_value();

@@ -47,8 +47,8 @@ impl<'a> Session<'a> {
         request.run(self.engine, &engine::Caller { scope, utc_offset, origin, impatient })
     }
 
-    /// Brings the project's other names into the caller's scope. If storage does not take that, the
-    /// call goes ahead where the memories are, and a later one tries again.
+    /// Moves memories from the project's other names into the caller's scope. If storage refuses,
+    /// this call uses the scope that they are still in, and a later call tries again.
     pub fn gather(&mut self) {
         if let Some(project) = self.caller.project.clone()
             && let Ok(unmoved @ Some(_)) = self.run(&project)
@@ -74,7 +74,7 @@ impl<'a> Session<'a> {
         self.fit_by(lists, budget::size, budget::shorten)
     }
 
-    /// The same, for items that are shown as `shape` has them, with no tags or metadata.
+    /// Like [`Self::fit`], for items that are shown through `shape`, with no tags or metadata.
     pub fn fit_as<T: Clone + AsMut<Memory>, S: Serialize, const N: usize>(
         &self,
         lists: [&mut Vec<T>; N],
@@ -94,7 +94,7 @@ impl<'a> Session<'a> {
         }
         let shares = lists.iter().filter(|list| !list.is_empty()).count().max(1);
         let dropped = lists.into_iter().map(|list| {
-            // It would take a third of a short memory's room, and `get` has it.
+            // `stored_by` would take a third of a short memory's room, and `get` still gives it.
             list.iter_mut().for_each(|item| item.as_mut().stored_by = None);
             budget::fit(list, shares, &size, shorten)
         });

@@ -37,8 +37,8 @@ impl Entropy for Imports {
     }
 }
 
-/// In the portable component a stub takes this import's place, and the weights are packed for the
-/// guest's own kernels, so nothing calls it.
+/// Calls the host's lent products. The portable component never does: a stub replaces the import,
+/// and its weights are packed for the guest's own kernels.
 pub fn multiply(
     input: &[f32],
     width: usize,

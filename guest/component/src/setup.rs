@@ -84,7 +84,7 @@ extern "C" fn setup_prepare_added() -> u32 {
     })
 }
 
-/// An empty reranker is none.
+/// Loads the built-in models. An empty `reranker` means that there is none.
 #[unsafe(no_mangle)]
 extern "C" fn setup_load() -> u32 {
     step(|[embedder, embedder_model, reranker, reranker_model, tokenizer]| {
@@ -153,8 +153,8 @@ fn models(
     Ok(Models { description: from_slice(model)?, embedder, reranker: None })
 }
 
-/// A snapshot leaves out runs of zeros, but not what was freed. So this fills every gap in the heap
-/// with zeros, for good, and then frees one stretch for the first calls to use.
+/// A snapshot leaves out runs of zeros, but keeps the contents of freed memory. So this fills every
+/// gap in the heap with leaked zeros, and then frees one stretch for the first calls to use.
 fn clear_the_litter() {
     const ROOM: usize = 1 << 20;
     for size in [1 << 16, 1 << 12, 1 << 8, 1 << 5] {

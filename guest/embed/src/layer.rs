@@ -38,7 +38,7 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    /// Of a matrix whose rows are in their own order, as the vocabulary's are.
+    /// One row as floats. The matrix must be unpacked, as the vocabulary's is.
     pub fn row(&self, weights: Weights, index: usize) -> TractResult<Vec<f32>> {
         if self.precision == Precision::Float {
             return Ok(row(weights.get(self.values)?, self.width, index)?.to_vec());

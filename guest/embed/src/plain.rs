@@ -1,5 +1,5 @@
-//! Any encoder in ONNX, run by tract as it is. It takes all of tract's operators, so only the guest
-//! that set-up uses for such a model refers to it.
+//! Any encoder in ONNX, run by tract as it is. This needs all of tract's operators, so only the
+//! guest that set-up uses for such a model refers to it.
 
 use tract_onnx::prelude::*;
 use tract_onnx::tract_core::internal::{TractErrorContext, bail};

@@ -26,7 +26,7 @@ pub enum Checkpoint<'a> {
 /// Finds a tensor by its name.
 type Lookup<'a> = dyn Fn(&str) -> TractResult<Source> + 'a;
 
-/// With `classifies`, it is a cross-encoder.
+/// Packs a model's weights. With `classifies`, the model is a cross-encoder.
 pub fn prepare(
     checkpoint: Checkpoint,
     architecture: &Architecture,
@@ -64,7 +64,7 @@ struct Builder<'a> {
     architecture: &'a Architecture,
     precision: Precision,
     packer: Packer,
-    /// Of a token's state.
+    /// The width of a token's state.
     width: usize,
 }
 
@@ -76,7 +76,7 @@ impl Builder<'_> {
         ensure!(heads > 0 && self.width.is_multiple_of(heads), "its heads do not divide its width");
         let positions = self.sized("embeddings.position_embeddings.weight", self.width)?.values;
         let skipped = self.architecture.first_position.saturating_mul(self.width);
-        // DistilBERT has none.
+        // DistilBERT has no token type embeddings.
         let types = self.sized("embeddings.token_type_embeddings.weight", self.width);
         let types = types.map_or(vec![0.0; self.width], |it| it.values);
         Ok(Node::Layer(Layer::Embeddings {

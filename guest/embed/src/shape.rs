@@ -5,12 +5,12 @@ use serde::Deserialize;
 #[derive(Deserialize)]
 pub struct Shape {
     pub pooling: Pooling,
-    /// How many tokens of a text it reads at a time, beside the two that open and close it.
+    /// How many tokens the model reads at a time, not counting the opening and closing ones.
     pub window: usize,
     /// For an embedder: how many of them each window shares with the one before.
     #[serde(default)]
     pub overlap: usize,
-    /// What it expects before a query, and before any other text.
+    /// What the model expects before a query, and before any other text.
     #[serde(default)]
     pub query_prefix: String,
     #[serde(default)]
@@ -28,12 +28,12 @@ pub enum Pooling {
     Cls,
 }
 
-/// Of an encoder of the BERT family.
+/// The dimensions of an encoder of the BERT family.
 #[derive(Deserialize)]
 pub struct Architecture {
     pub layers: usize,
     pub heads: usize,
-    /// Of its layer normalisation.
+    /// The epsilon of its layer normalisation.
     pub epsilon: f32,
     /// The row of the position table that a text starts at.
     #[serde(default)]

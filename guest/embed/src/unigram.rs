@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-/// How much less likely than the rarest piece a character is that no piece has.
+/// A character that is in no piece scores this much below the rarest piece.
 const UNKNOWN_PENALTY: f64 = 10.0;
 
 /// The `model` of a `tokenizer.json`.
@@ -58,7 +58,7 @@ impl Unigram {
 
     /// Viterbi's algorithm. A run of unknown characters is one token.
     pub fn cut(&self, word: &str) -> Vec<u32> {
-        // For each length: the best score of a start that long, and where its last piece begins.
+        // For each prefix length: the best score, where its last piece begins, and that piece's id.
         let mut best = vec![(f64::NEG_INFINITY, 0, 0); word.len() + 1];
         best[0].0 = 0.0;
         for (start, letter) in word.char_indices() {

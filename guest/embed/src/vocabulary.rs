@@ -18,7 +18,7 @@ const NO_PIECES: &str = r#"{"type": "WordLevel", "vocab": {}, "unk_token": ""}"#
 
 pub struct Vocabulary {
     tokenizer: Tokenizer,
-    /// In place of the tokenizer's own model.
+    /// If present, it replaces the tokenizer's own model.
     unigram: Option<Unigram>,
     /// The tokens that open a text and close it.
     pub ends: (i64, i64),
@@ -52,9 +52,9 @@ impl Vocabulary {
     pub fn load(json: &[u8]) -> TractResult<Self> {
         let (mut tokenizer, unigram) =
             Self::parse(json).context("its tokenizer.json cannot be used")?;
-        // Published files pad and cut every text.
+        // Published tokenizer files pad and truncate every text, so turn both off.
         tokenizer.with_padding(None).with_truncation(None).map_err(failed)?;
-        // A "[SEP]" in a user's text is text.
+        // A "[SEP]" in a user's text is ordinary text, not a special token.
         tokenizer.set_encode_special_tokens(true);
         let &[start, end] = tokenizer.encode("", true).map_err(failed)?.get_ids() else {
             bail!(

@@ -8,16 +8,17 @@ use crate::envelope::Opened;
 use crate::keys;
 use crate::moment::Moment;
 
-/// The aliases that are for good, by their storage keys, each with when it was made or deleted.
-/// This is the form in which they travel to other stores.
+/// The permanent aliases by storage key, each with the moment it was made or deleted. A sync sends
+/// them to other stores in this form.
 pub type Renames = BTreeMap<String, (Moment, Option<Alias>)>;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Alias {
     pub name: String,
-    /// Never an alias itself.
+    /// The scope that `name` leads to. It is never an alias itself.
     pub scope: String,
-    /// It names the folder that a project was in, and another may be there next. Otherwise it is for good.
+    /// Whether `name` is a project's folder, which another project may occupy later. Any other
+    /// alias is permanent.
     pub is_folder: bool,
 }
 

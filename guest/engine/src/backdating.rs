@@ -1,4 +1,5 @@
-//! A value of a key that arrives after a later one goes into the history, at its place.
+//! Placing a backdated value: one that is stored after a later value of its key goes into the key's
+//! history, in date order.
 
 use crate::chain::{self, end_by, join};
 use crate::fault::Result;
@@ -10,12 +11,13 @@ use crate::transaction::{Glimpse, Transaction};
 /// Whether the first is an earlier value of its key than the second.
 pub type Precedes = fn(&Life, &Life) -> bool;
 
-/// For `store`, where the newer write wins unless both say when they start.
+/// The order for `store`. Unless both values say when they start, neither precedes the other, and
+/// the newer write wins.
 pub fn starts_before(a: &Life, b: &Life) -> bool {
     a.validity.from.zip(b.validity.from).is_some_and(|(a, b)| a < b)
 }
 
-/// For `import`, whose lines come in any order.
+/// The order for `import`, whose lines come in any order: by start, or else by `recorded_at`.
 pub fn comes_before(a: &Life, b: &Life) -> bool {
     starts_before(a, b) || (!starts_before(b, a) && a.recorded_at < b.recorded_at)
 }
@@ -24,7 +26,7 @@ pub fn comes_before(a: &Life, b: &Life) -> bool {
 pub fn backdated(tx: &mut Transaction, record: &Record) -> Result<Option<Record>> {
     let (own, view) = (&record.life, tx.view());
     let is_later = |life: &Life| {
-        // A correction has no start of its own, and leaves it to the version before.
+        // A correction has no start of its own, so the version before it decides the order.
         (life.validity.from.is_none() || starts_before(own, life))
             && life.validity.overlaps(own.validity)
             && life.status(view) == Status::Current
@@ -35,7 +37,7 @@ pub fn backdated(tx: &mut Transaction, record: &Record) -> Result<Option<Record>
     next_version(tx, record, starts_before)
 }
 
-/// The earliest version of its key that `record` precedes, of those that have taken effect.
+/// The earliest version of `record`'s key that has taken effect and that `record` precedes.
 pub fn next_version(
     tx: &mut Transaction,
     record: &Record,

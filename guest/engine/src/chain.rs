@@ -27,7 +27,8 @@ impl Direction {
     }
 }
 
-/// When a successor replaces its predecessors, unless it is itself gone by then.
+/// The time at which this successor replaces its predecessors. `None` if it has expired or been
+/// superseded before then.
 pub fn effect(life: &Life, now: Instant) -> Option<Instant> {
     let start = life.start(now);
     (life.is_kept(start) && life.superseded_at.is_none_or(|end| end >= start)).then_some(start)
@@ -45,8 +46,8 @@ fn add(ids: &mut Vec<Id>, id: Id) {
     }
 }
 
-/// Links two versions. A time of supersession that `old` already has for this link stands, and a
-/// missing one follows from `new`.
+/// Links two versions. If `old` already has this link and a time of supersession, it keeps that
+/// time. Otherwise the time is worked out from `new`.
 pub fn join(old: &mut Record, new: &mut Record, now: Instant) {
     let is_known = old.superseded_by.contains(&new.id) && old.life.superseded_at.is_some();
     add(&mut old.superseded_by, new.id);
@@ -89,8 +90,8 @@ pub fn versions_up_to(
     Ok(versions)
 }
 
-/// The unsuperseded memories that would hold `record`'s key at some time when it does, and that
-/// it is not linked to.
+/// The unsuperseded memories that would hold `record`'s key at the same time as it does, and are
+/// not linked to it.
 pub fn rivals(tx: &mut Transaction, record: &Record) -> Result<Vec<Record>> {
     let tenure = record.life.tenure();
     other_holders(tx, record, |life| life.tenure().overlaps(tenure))
@@ -112,8 +113,8 @@ pub fn other_holders(
     Ok(holders)
 }
 
-/// With `cancels`, an `old` that has yet to take effect never will, and `new` takes over what
-/// it was to supersede. A rule that is reworded stays pinned.
+/// Makes `new` the successor of `old`, and pins it if `old` was pinned. With `cancels`, a pending
+/// `old` never takes effect, and `new` supersedes its predecessors instead.
 pub fn supersede(tx: &mut Transaction, old: Seq, new: Seq, cancels: bool) -> Result<()> {
     let (mut old, mut successor) = (tx.current(old)?, tx.current(new)?);
     let new = successor.id;
@@ -154,9 +155,11 @@ fn link(tx: &mut Transaction, id: Id, remove: Option<Id>, successors: &[Id]) -> 
     Ok(())
 }
 
-/// Works out again when each is superseded, unless that has happened, and what follows for others.
+/// Recomputes when each `waiting` record is superseded, unless it already is, and passes any change
+/// on to its predecessors.
 ///
-/// It ends even in a cycle, because only a successor that starts earlier keeps one from taking effect.
+/// This terminates even if the links form a cycle, because a record is kept from taking effect only
+/// by a successor that starts earlier.
 fn retime(tx: &mut Transaction, mut waiting: Vec<Id>) -> Result<()> {
     let now = tx.now;
     while let Some(id) = waiting.pop() {
@@ -175,7 +178,8 @@ fn retime(tx: &mut Transaction, mut waiting: Vec<Id>) -> Result<()> {
         if effect(&record.life, now) != effect(&before, now) {
             waiting.extend(&record.supersedes);
         }
-        // Staying longer, it may run into later holders of its key, which then succeed it.
+        // If the record now lasts longer, it may overlap later holders of its key. They become its
+        // successors.
         let end = record.life.superseded_at;
         if before.superseded_at.is_some_and(|before| end.is_none_or(|end| end > before)) {
             let rivals: Vec<Id> = rivals(tx, &record)?.iter().map(|rival| rival.id).collect();
@@ -186,7 +190,7 @@ fn retime(tx: &mut Transaction, mut waiting: Vec<Id>) -> Result<()> {
     Ok(())
 }
 
-/// For when an edit has changed whether `record` will take effect.
+/// Call this after an edit that may have changed whether `record` will take effect.
 pub fn retime_predecessors(tx: &mut Transaction, record: &Record) -> Result<()> {
     if record.life.start(tx.now) <= tx.now {
         return Ok(());
@@ -194,7 +198,8 @@ pub fn retime_predecessors(tx: &mut Transaction, record: &Record) -> Result<()> 
     retime(tx, record.supersedes.clone())
 }
 
-/// Erases one version. Its neighbours are joined, and if it had yet to take effect, it never will.
+/// Erases one version, and links its predecessors to its successors. A pending version then never
+/// takes effect.
 pub fn erase(tx: &mut Transaction, seq: Seq, id: Id) -> Result<()> {
     conflicts::confirm(tx, seq)?;
     let record = tx.record(seq)?;
@@ -202,7 +207,7 @@ pub fn erase(tx: &mut Transaction, seq: Seq, id: Id) -> Result<()> {
     let mark = record.as_ref().map(|record| Mark::of(record, tx.now));
     tx.changes.forgotten.insert(id, mark.unwrap_or_default());
     let Some(record) = record else {
-        // It is damaged, so only its neighbours know of it.
+        // The record is damaged, so its links can be found only from its neighbours.
         let mut waiting = tx.find(Term::link(id))?;
         waiting
             .retain(|other| other.superseded_by.contains(&id) && !other.life.is_superseded(tx.now));

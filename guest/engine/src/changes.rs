@@ -27,33 +27,36 @@ pub struct Changes {
     pub records: BTreeMap<Seq, Record>,
     pub erased: BTreeSet<Seq>,
     pub forgotten: BTreeMap<Id, Mark>,
-    /// Their marks go: they had expired here, and last longer elsewhere.
+    /// Ids whose marks are to be deleted: the memory had expired here, but another store has a
+    /// later expiry for it.
     pub revived: BTreeSet<Id>,
-    /// Those of `records` that are as a sync has made them, and so are not edited here.
+    /// The `records` that a sync produced. They are not counted as local edits.
     pub merged: BTreeSet<Seq>,
     /// Where the changes come from, if a sync has brought them.
     pub source: Option<u64>,
-    /// Other stores are to look at these again, even the source.
+    /// Ids to list in the feed as local changes, so that every peer looks at them again, even
+    /// `source`.
     pub announced: BTreeSet<Id>,
-    /// In place of the stored ones, which `aliases` otherwise edits.
+    /// Replaces the stored renames. If it is `None`, they are updated from `aliases`.
     pub renames: Option<Renames>,
-    /// By storage key, in place of the stored periods.
+    /// Replaces a thread's stored periods of forgotten conversation, by storage key.
     pub silences: BTreeMap<String, Vec<RangeInclusive<i64>>>,
-    /// By storage key: how far a sync with some peer has come.
+    /// A storage key, and the sync bookmark to put under it.
     pub bookmark: Option<(String, String)>,
-    /// By name. `None` deletes one.
+    /// The aliases to write, by name. `None` deletes one.
     pub aliases: BTreeMap<String, Option<Alias>>,
-    /// In place of the stored names.
+    /// Replaces the stored names of the scopes that are not captured.
     pub uncaptured: Option<BTreeSet<String>>,
-    /// For some of `records`, what a model has now read of them.
+    /// Newly computed vectors for some of `records`.
     pub vectors: BTreeMap<(Seq, ModelId), Vectors>,
-    /// Beside those of `records` that it has not finished, the model has read every record before this one.
+    /// The model has embedded every record before this position, except any unfinished ones in
+    /// `records`.
     pub embedded_below: Option<(ModelId, Seq)>,
     pub membership: Option<Membership>,
     pub scrub: bool,
     /// Commit even if nothing else has changed, to store the index's repairs.
     pub repairs: bool,
-    /// They are maintenance, done in passing, before what the caller asked for.
+    /// These changes are maintenance that ran before the caller's own operation.
     pub is_maintenance: bool,
 }
 
@@ -113,7 +116,7 @@ impl Changes {
         let mut others = Writes { moment, puts, deletes: Vec::new() };
         let has_renamed = self.write_aliases(index, &mut others, now)?;
         self.write_the_rest(&mut others)?;
-        // A store has an entry from its first commit on, by which a peer knows it again.
+        // The first commit always writes a feed entry, by which a peer recognises the store later.
         if has_renamed
             || !changed.is_empty()
             || !self.announced.is_empty()
@@ -150,7 +153,7 @@ impl Changes {
         Ok(change)
     }
 
-    /// Returns whether one that is for good has changed.
+    /// Returns whether a permanent alias has changed.
     fn write_aliases(&mut self, index: &Index, writes: &mut Writes, now: Instant) -> Result<bool> {
         if self.renames.is_none() && !self.aliases.is_empty() {
             let (before, mut after) = (index.renames()?, index.renames()?);
@@ -196,8 +199,9 @@ impl Writes {
     }
 }
 
-/// Vectors stay for as long as the key does, and a thread or the lack of one. The hosts of other
-/// models make theirs again when they come.
+/// The index's new entry for a record. Its old vectors are kept unless its key changed, or it
+/// joined or left a thread. If they are dropped, the vectors of models that this host lacks are
+/// made again later, by a host that has them.
 fn replacement(
     record: &Record,
     old: Option<Rc<Card>>,

@@ -1,9 +1,10 @@
 //! Memories that were stored apart and cannot both be current: two values of one key, two
 //! corrections of one fact, or one fact twice.
 //!
-//! The later holds. That *verdict* follows from what was stated and from nothing else, and is worked
-//! out again whenever a sync changes that, so stores agree in whatever order they meet. It becomes a
-//! stated link when someone decides on the pair, or corrects, moves or forgets either memory.
+//! The later one wins. That *verdict* depends only on what callers stated, and is recomputed
+//! whenever a sync changes that, so stores agree in whatever order they meet. It becomes an
+//! ordinary, *stated* link when someone decides on the pair, or corrects, moves or forgets either
+//! memory.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,7 +19,7 @@ use crate::links::End;
 use crate::record::{Life, Record};
 use crate::transaction::Transaction;
 
-/// The terms that it shares with whatever it can be in conflict with.
+/// The terms that the record shares with any record that it could conflict with.
 pub fn groups(record: &Record) -> Vec<Term> {
     let is_plain = record.thread.is_none() && record.extras.speaker().is_none();
     let lineage = record.extras.lineage().map(Term::lineage);
@@ -28,7 +29,7 @@ pub fn groups(record: &Record) -> Vec<Term> {
     }
 }
 
-/// Works out the verdicts again around these records, which may be versions that are no more.
+/// Recomputes the verdicts around these records. They may be old copies, since edited or erased.
 pub fn decide(tx: &mut Transaction, changed: &[Record]) -> Result<()> {
     let all = parties(tx, changed)?;
     let mut stated: Vec<Record> =
@@ -92,7 +93,8 @@ fn start(life: &Life) -> Instant {
     life.validity.from.map_or(life.recorded_at, |from| from.max(life.recorded_at))
 }
 
-/// Of one fact that was stored twice, the pinned or lasting one holds, whichever is later.
+/// Orders the records of a conflict, the winner last. If one fact was stored twice, a copy that is
+/// pinned or never expires wins, even over a later one.
 fn rank(record: &Record) -> impl Ord + use<> {
     let (life, is_plain) =
         (&record.life, record.key.is_none() && record.extras.lineage().is_none());
@@ -100,12 +102,12 @@ fn rank(record: &Record) -> impl Ord + use<> {
     (worth, life.validity.from.unwrap_or(life.recorded_at), life.recorded_at, record.id)
 }
 
-/// For two of one group, of which `winner` has the higher rank.
+/// Whether `winner` supersedes `loser`. They share a group, and `winner` has the higher rank.
 fn overrules(winner: &Record, loser: &Record) -> bool {
     let are_linked = |a: &Record, b: &Record| a.is_linked_to(b) || b.is_linked_to(a);
     let were_kept =
         |a: &Record, b: &Record| a.key.is_none() && a.extras.kept_with().contains(&b.id);
-    // One file may well say the same thing twice.
+    // An imported file may say the same thing twice, which is no conflict.
     let came_together = winner.key.is_none()
         && (&winner.text, winner.life.recorded_at) == (&loser.text, loser.life.recorded_at);
     winner.scope == loser.scope
@@ -123,13 +125,14 @@ fn judged(mut record: Record, verdict: Verdict, winner: Option<&Life>, now: Inst
     if let Some(winner) = winner {
         let at = start(winner).max(record.life.recorded_at);
         record.life.superseded_at = Some(record.life.superseded_at.map_or(at, |own| own.min(at)));
-        // One from a clock that ran ahead is current already.
+        // A winner that started when it was recorded is current already, even if its clock ran
+        // ahead of ours.
         record.life.settled |= start(winner) == winner.recorded_at || start(winner) <= now;
     }
     record
 }
 
-/// Makes stated links of the verdicts that this record has a part in.
+/// Turns the verdicts that involve this record into stated links.
 pub fn confirm(tx: &mut Transaction, seq: Seq) -> Result<()> {
     let mut waiting = Vec::from_iter(tx.record(seq)?);
     while let Some(mut record) = waiting.pop() {
@@ -143,13 +146,13 @@ pub fn confirm(tx: &mut Transaction, seq: Seq) -> Result<()> {
     Ok(())
 }
 
-/// What a verdict follows from.
+/// The parts of a record that a verdict depends on.
 fn grounds(record: &Record) -> impl PartialEq + '_ {
     let links = (&record.supersedes, &record.superseded_by, record.extras.kept_with());
     (groups(record), links, Life { settled: false, ..record.life }, record.extras.is_pinned())
 }
 
-/// The same for every record whose edit in this transaction could change a verdict.
+/// Calls [`confirm`] for every record whose edit in this transaction could change a verdict.
 pub fn confirm_edited(tx: &mut Transaction) -> Result<()> {
     let judged = tx.changes.records.values().filter(|it| it.extras.verdict().is_some());
     let judged: Vec<Record> =
@@ -162,8 +165,8 @@ pub fn confirm_edited(tx: &mut Transaction) -> Result<()> {
     Ok(())
 }
 
-/// If one of the two has lost to the other, takes that link away again, for a person to decide.
-/// Their other verdicts are confirmed.
+/// If one of the two has lost to the other, removes that link so that a person can decide. Their
+/// other verdicts are confirmed.
 pub fn reopen(tx: &mut Transaction, both: [Record; 2]) -> Result<[Record; 2]> {
     let has_lost =
         |at: usize| both[at].extras.verdict().and_then(|it| it.lost_to) == Some(both[1 - at].id);

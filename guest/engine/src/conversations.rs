@@ -19,7 +19,7 @@ pub fn first_of(tx: &Transaction, span: Span, way: Way, count: usize) -> Result<
     Ok(cards)
 }
 
-/// Up to `count` of its thread on one side of it, the nearest first.
+/// Up to `count` turns on one side of `card` in its thread, the nearest first.
 pub fn beside(tx: &Transaction, card: &Card, way: Way, count: usize) -> Result<Vec<Rc<Card>>> {
     first_of(tx, turns(card).beyond((0, card.seq), way), way, count)
 }

@@ -1,4 +1,4 @@
-//! Where a listing by `recorded_at` has come to.
+//! The cursor that marks a position in a listing by `recorded_at`.
 
 use crate::fault::{Fault, Result};
 use crate::keys::Seq;

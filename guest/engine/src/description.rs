@@ -8,9 +8,10 @@ use crate::model_id::ModelId;
 pub struct Description {
     /// What people call it.
     pub name: String,
-    /// Names the source weights, pooling and windowing. Vectors are compared only within one name.
+    /// Names the source weights, pooling and windowing. Vectors are compared only if their models
+    /// have the same identity.
     pub identity: String,
-    /// An added model's are found when it is calibrated, as its `scale` is.
+    /// For an added model, calibration finds this and `scale`.
     #[serde(default)]
     pub dimensions: usize,
     /// The letters that it reads, as ranges of characters with both ends included.
@@ -18,15 +19,16 @@ pub struct Description {
     pub say: Say,
     #[serde(default)]
     pub scale: Scale,
-    /// Only the built-in model has them, as the others are scaled to it.
+    /// Only the built-in model has floors, as the other models' cosines are scaled to match its
+    /// own.
     #[serde(default)]
     pub floors: Floors,
-    /// Every namespace uses it, without having added it.
+    /// Whether every namespace uses the model without having to add it.
     #[serde(default)]
     pub is_always_used: bool,
 }
 
-/// Its weight beside the other models, by the languages of the two texts that are compared.
+/// A model's weight relative to the other models, by the languages of the two texts compared.
 #[derive(Clone, Copy, Deserialize)]
 pub struct Say {
     /// Both are English.
@@ -35,15 +37,16 @@ pub struct Say {
     pub foreign: f32,
     /// One is too short to tell.
     pub unsure: f32,
-    /// It compares only a query with a memory that is part of a thread.
+    /// Use the model only to compare a query with a memory that is part of a thread.
     #[serde(default)]
     pub only_threads: bool,
-    /// The cosine that it gives two texts just for being in one language that it does not know.
+    /// The cosine that the model gives two texts merely for sharing a language that it does not
+    /// know.
     #[serde(default)]
     pub same_language: f32,
 }
 
-/// Turns its cosine into the one that the built-in model would give to texts as alike.
+/// Maps a model's cosine to the one that the built-in model would give equally similar texts.
 #[derive(Clone, Copy, Deserialize)]
 pub struct Scale {
     pub slope: f32,
@@ -51,7 +54,7 @@ pub struct Scale {
 }
 
 impl Scale {
-    /// From here on it bends, so that equal texts get 1 and no others do.
+    /// Above this result the line bends, so that only equal texts get 1.
     const BEND: f32 = 0.6;
 
     pub(crate) fn apply(self, cosine: f32) -> f32 {
@@ -70,30 +73,31 @@ impl Default for Scale {
     }
 }
 
-/// The cosines from which it takes a memory to be related.
+/// Thresholds: the lowest cosines at which a memory counts as related.
 #[derive(Clone, Default, Deserialize)]
 pub struct Floors {
-    /// To a query. It is low, as a true answer can have a cosine of 0.17.
+    /// For a match to a query. It is low, as a true answer can have a cosine of 0.17.
     pub asked: f32,
-    /// To the query of a `context`, whose caller did not ask for memories.
+    /// For a match to the query of a `context`, whose caller did not ask for memories.
     pub unasked: f32,
-    /// To a user's prompt, for the best match. Without one, the prompt gets nothing.
+    /// For the best match to a user's prompt. If none reaches it, the prompt gets nothing.
     pub prompt: f32,
     /// For the sum of that match's strength and the other signs that a prompt needs memories.
     pub need: f32,
-    /// To that match, for a later memory that may update it.
+    /// For a later memory's similarity to that best match, which it may update.
     pub update: f32,
     /// The strength from which a fact is taken to answer a prompt, so that no turn is quoted.
     pub answered: f32,
-    /// For a turn to be quoted, beyond the prompt's likeness to one that needs no memory.
+    /// For a turn to be quoted. It is a margin above the prompt's similarity to prompts that need
+    /// no memory.
     pub quote: f32,
-    /// To an older memory, for a person to be shown the two.
+    /// For two memories to be shown to a person for review.
     pub review: f32,
-    /// To either, for a text of nothing but numbers and words such as "note".
+    /// For a match on a text that has only numbers and words such as "note".
     pub empty_text: f32,
-    /// To either, for one word and a number, which may be a fact, as `Room 14` is.
+    /// For a match on a text of one word and a number, which may be a fact, as `Room 14` is.
     pub numbered_text: f32,
-    /// To a new memory, which may then repeat or contradict it.
+    /// For a stored memory's similarity to a new one, which may repeat or contradict it.
     pub alike: f32,
 }
 

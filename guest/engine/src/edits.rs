@@ -1,7 +1,7 @@
 //! When each field of a record was last edited, and merging two copies of it field by field.
 //!
-//! The later edit of a field holds. An edit is later than the one that it replaces, whatever the
-//! clock says, so no device's clock can keep others from editing.
+//! The later edit of a field wins. An edit always gets a later moment than the one it replaces,
+//! whatever the clock says, so a device with a fast clock cannot block the edits of others.
 
 use crate::instant::Instant;
 use crate::links::{End, Links};
@@ -9,7 +9,7 @@ use crate::moment::Moment;
 use crate::record::Record;
 
 struct Field {
-    /// As bytes, which decide between two edits of one moment.
+    /// The field as bytes, which break the tie between two edits at the same moment.
     value: fn(&Record) -> Vec<u8>,
     copy: fn(&mut Record, &Record),
 }
@@ -42,10 +42,10 @@ const FIELDS: [Field; 11] = [
 ];
 const EXPIRES_AT: u32 = 0;
 
-/// Notes that `new` is written now, over `old` if there is one.
+/// Stamps the fields and links of `new` that differ from `old` as edited now.
 pub fn note(new: &mut Record, old: Option<&Record>, now: Instant) {
     let Some(old) = old else {
-        // The clock will settle it, and that must not pass for an edit.
+        // Store the links now, so that settling the record later does not look like an edit.
         new.extras.set_links(new.life.superseded_at.map(|_| links(new)));
         return;
     };
@@ -67,7 +67,7 @@ fn end(record: &Record) -> End {
     End { at: record.life.superseded_at, settled: record.life.settled }
 }
 
-/// As they were stated, without the links that a verdict adds.
+/// The record's links as callers stated them, without those that a verdict adds.
 pub fn links(record: &Record) -> Links {
     record.extras.links().unwrap_or_else(|| {
         let mut links = Links::default();
@@ -76,7 +76,8 @@ pub fn links(record: &Record) -> Links {
     })
 }
 
-/// Gives the record just these links, and no verdict. An end that was seen to pass stays settled.
+/// Gives the record exactly these links, and no verdict. If it was settled and its time of
+/// supersession is unchanged, it stays settled.
 pub fn restate(record: &mut Record, links: Links, now: Instant) {
     let (End { at, settled }, life) = (links.end(), &mut record.life);
     let was_seen_to_pass = at.is_some() && life.settled && life.superseded_at == at;
@@ -87,14 +88,14 @@ pub fn restate(record: &mut Record, links: Links, now: Instant) {
     record.extras.set_links(Some(links).filter(|links| *links != Links::default()));
 }
 
-/// The record as it was stated.
+/// The record without the effects of its verdict.
 pub fn stated(mut record: Record, now: Instant) -> Record {
     let links = links(&record);
     restate(&mut record, links, now);
     record
 }
 
-/// Two copies of one record, with the same text, in either order give the same.
+/// Merges two copies of one record that have the same text. Their order does not matter.
 pub fn merge(mut own: Record, other: &Record, now: Instant) -> Record {
     let (mut edits, others) = (own.extras.edits(), other.extras.edits());
     for (number, field) in (0..).zip(FIELDS) {
@@ -118,14 +119,14 @@ pub fn merge(mut own: Record, other: &Record, now: Instant) -> Record {
     own
 }
 
-/// When its expiry was last edited, if it was, and what that is.
+/// When a record's expiry was last edited, if ever, and the expiry itself.
 pub type Expiry = (Option<Moment>, Instant);
 
 pub fn expiry(record: &Record) -> Option<Expiry> {
     Some((record.extras.edits().remove(&EXPIRES_AT), record.life.expires_at?))
 }
 
-/// Merges what a store that has erased its copy still knows of it.
+/// Merges in the expiry from another store's mark, which is all that is left of its copy.
 pub fn merge_expiry(own: Record, (edited, at): Expiry, now: Instant) -> Record {
     let mut other = own.clone();
     other.life.expires_at = Some(at);

@@ -14,18 +14,18 @@ use crate::record::Record;
 use crate::text;
 use crate::vector::Vector;
 
-/// About 300 words, so that a note is embedded whole and a document starts to be.
+/// About 300 words: all of a note, or the start of a document.
 const FIRST_WINDOWS: usize = 4;
 
 /// How much embedding a call waits for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Pace {
-    /// All of what it writes, and a share of what is queued, as nothing else may ever do that.
+    /// Embed all that the call writes, and part of the queue, as the host may never run `maintain`.
     #[default]
     Whole,
-    /// The first windows of what it writes. Its host runs `maintain` for the rest.
+    /// Embed the first windows of what the call writes. The host runs `maintain` for the rest.
     First,
-    /// None.
+    /// Embed nothing, and queue what the call writes.
     Later,
 }
 
@@ -41,7 +41,7 @@ pub fn of_query(
 /// The vectors of some of a text's windows.
 #[derive(Default)]
 struct Part {
-    /// Of the whole text.
+    /// How many windows the whole text has.
     windows: usize,
     vectors: Vec<Vector>,
 }
@@ -69,7 +69,7 @@ pub struct Embeddings {
     pub pace: Pace,
     /// By the model, the hash of the text, and the windows that were wanted.
     made: HashMap<(ModelId, u128, Range<usize>), Part>,
-    /// Kept from call to call.
+    /// The vectors of the prompts that need no memory. Unlike `made`, they are kept between calls.
     idle_prompts: HashMap<ModelId, Vec<Vector>>,
 }
 
@@ -88,7 +88,7 @@ impl Embeddings {
         })
     }
 
-    /// Of prompts that need no memory.
+    /// The vectors of some sample prompts that need no memory.
     pub fn of_idle_prompts(&mut self, model: &dyn Model) -> Result<&[Vector]> {
         Ok(match self.idle_prompts.entry(model.description().id()) {
             Entry::Occupied(known) => known.into_mut(),
@@ -103,17 +103,17 @@ impl Embeddings {
         if self.pace == Pace::Whole { Windows::ALL.end } else { FIRST_WINDOWS }
     }
 
-    /// As many of its windows as this call waits for.
+    /// The vectors of as many of the text's windows as the pace allows.
     pub fn of_text(&mut self, model: &dyn Model, text: &str) -> Result<&[Vector]> {
         Ok(&self.part(model, text, 0..self.windows_at_once())?.vectors)
     }
 
-    /// The same, with its key.
+    /// Like [`Self::of_text`], with the vectors of the record's key too.
     pub fn of_record(&mut self, model: &dyn Model, record: &Record) -> Result<Vectors> {
         self.continued(model, record, None, self.windows_at_once())
     }
 
-    /// What the record `had`, and up to `most` further windows of its text.
+    /// The vectors that the record `had`, plus those of up to `most` further windows of its text.
     pub fn continued(
         &mut self,
         model: &dyn Model,
@@ -142,7 +142,7 @@ impl Embeddings {
         postcard::to_stdvec(&(&model.description().identity, whole)).map_err(Fault::internal)
     }
 
-    /// Takes what another instance has embedded whole, if that had the same model.
+    /// Adopts the vectors that another instance has encoded. `None` if it used another model.
     pub fn adopt(&mut self, model: &dyn Model, bytes: &[u8]) -> Option<()> {
         let (identity, all): (&str, HashMap<u128, Vec<Vector>>) =
             postcard::from_bytes(bytes).ok()?;

@@ -13,13 +13,15 @@ use crate::transaction::Transaction;
 use crate::tuning::Tuning;
 use crate::{conflicts, maintenance, screen, text};
 
-/// Each lost race is another writer's progress, so this is reached only under a flood.
+/// How often a call may start again. Each lost race means that another writer succeeded, so only a
+/// flood of writes reaches this.
 const RACES: u32 = 1000;
-/// Sending a commit again is safe, because it is conditional.
+/// How often a commit is sent. Sending it again is safe, because it is conditional.
 const SENDS: u32 = 3;
-/// Storage waits only a moment for another program that is reading the old bytes, so it is asked again.
+/// How often a scrub is retried. Storage waits only briefly for another program that is still
+/// reading the old bytes.
 const SCRUBS: u32 = 20;
-/// An index that one call finds damaged more often than this is on storage that does not keep it.
+/// How often one call may rebuild the index. If it is still damaged, storage is losing data.
 const REBUILDS: u32 = 2;
 
 pub struct Engine {
@@ -36,7 +38,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// It calls nothing on the host, and builds its tables now, so that a snapshot holds them.
+    /// Calls nothing on the host. The lookup tables are built now, so that a snapshot holds them.
     pub fn new(host: Host, tuning: Tuning) -> Self {
         screen::warm_up();
         text::warm_up();
@@ -64,19 +66,20 @@ impl Engine {
         Instant(self.host.clock.now())
     }
 
-    /// For the calls that follow.
+    /// Sets how much embedding the following calls wait for.
     pub fn set_pace(&mut self, pace: Pace) {
         self.embeddings.pace = pace;
     }
 
-    /// A public operation.
+    /// Runs a public operation, after catching up and doing the maintenance that is due.
     pub(crate) fn call<T>(
         &mut self,
         mut operation: impl FnMut(&mut Transaction) -> Result<T>,
     ) -> Result<T, Error> {
         let result = self.retry(|engine| {
             engine.catch_up()?;
-            // A store that cannot be written can still be read, and a write will meet the failure itself.
+            // Failed maintenance is ignored, so that a store that cannot be written can still be
+            // read. A write will run into the same failure and report it.
             let embeds = engine.embeddings.pace == Pace::Whole;
             if engine.needs_maintenance(embeds) {
                 let step = |tx: &mut Transaction| {
@@ -84,7 +87,7 @@ impl Engine {
                     maintenance::step(tx, embeds)
                 };
                 engine.transact(step).ok();
-                // It may have failed in the middle of a rebuild.
+                // Maintenance may have failed in the middle of a rebuild.
                 engine.catch_up()?;
             }
             engine.attempt(&mut operation)
@@ -111,7 +114,7 @@ impl Engine {
                     rebuilds += 1;
                     self.index.start_again();
                 }
-                // What it holds may be half of a rebuild's step.
+                // The index in memory may hold half of a rebuild step.
                 Err(Fault::Damaged) => {
                     self.unload();
                     return Err(Fault::Damaged);
@@ -135,13 +138,13 @@ impl Engine {
         Ok(())
     }
 
-    /// Comes to the latest revision, with an index that is whole.
+    /// Moves to the latest revision, and finishes any rebuild that is under way.
     pub(crate) fn catch_up(&mut self) -> Result<()> {
         self.read_head()?;
         self.finish_rebuild(false)
     }
 
-    /// The same, but it fails unless that index is stored.
+    /// Like [`Self::catch_up`], but fails unless the finished index is in storage.
     pub(crate) fn catch_up_for_good(&mut self) -> Result<()> {
         self.read_head()?;
         if self.is_provisional { self.rebuild_for_good() } else { self.finish_rebuild(true) }
@@ -173,7 +176,7 @@ impl Engine {
         Ok(())
     }
 
-    /// Forgets what it has read, so that the next call reads and checks it again.
+    /// Drops the index from memory, so that the next call reads and checks it again.
     pub(crate) fn unload(&mut self) {
         (self.index, self.is_provisional) = (self.index.unloaded(), false);
     }
@@ -200,7 +203,8 @@ impl Engine {
             if damaged.is_empty() {
                 return result.and_then(|reply| self.commit(changes).map(|()| reply));
             }
-            // Run again without them, so that they take no other memory's place.
+            // Set the damaged records aside and run again, so that they displace no other memory
+            // from the result.
             let mut index = self.index.clone();
             write::set_aside(&mut index, damaged)?;
             self.index = index;
@@ -218,8 +222,9 @@ impl Engine {
         }
     }
 
-    /// A provisional index is too large for one commit, so a write has it built again, step by
-    /// step, and then starts afresh. If storage still refuses, the provisional one serves on.
+    /// A provisional index is too large for one commit. So before a write, the index is rebuilt in
+    /// storage step by step, and the call starts again. If storage still refuses, the provisional
+    /// index stays in use.
     fn rebuild_for_good(&mut self) -> Result<()> {
         let provisional = self.index.clone();
         self.unload();
@@ -242,7 +247,7 @@ impl Engine {
         let needs_scrub = self.send(&change)?;
         self.repaired += write::saved(&mut index, &change);
         self.index = index;
-        // Storage finishes an erasure by itself later, and no caller waits for this one.
+        // No caller is waiting for an erasure by maintenance, and storage will finish it later.
         if needs_scrub && !is_maintenance { self.scrub() } else { Ok(()) }
     }
 

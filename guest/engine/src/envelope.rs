@@ -12,12 +12,13 @@ pub const FORMAT: u8 = 2;
 
 pub struct Opened<'a> {
     pub format: u8,
-    /// The commit that wrote it. Format 1 does not say, and so is older than any commit that does.
+    /// The moment of the commit that wrote the value. Format 1 has none, and counts as older than
+    /// any commit.
     pub written: Moment,
     pub payload: &'a [u8],
 }
 
-/// It covers the storage key too, so a value in the wrong place is damaged.
+/// The checksum covers the storage key too, so a value under the wrong key counts as damaged.
 fn checksum(key: &str, body: &[u8]) -> [u8; 8] {
     xxh3_64_with_seed(body, xxh3_64(key.as_bytes())).to_le_bytes()
 }

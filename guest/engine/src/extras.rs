@@ -130,8 +130,8 @@ impl Extras {
         self.set(VERDICT, Some(verdict).filter(|it| *it != Verdict::default()));
     }
 
-    /// Takes what another copy has in the fields that are never edited, or that this release does
-    /// not know. Where both have one, the bytes decide.
+    /// Merges in another copy's fields that are never edited, or that this release does not know.
+    /// If both copies have a field, the greater bytes win.
     pub fn absorb(&mut self, other: &Self) {
         let edited = [EDITS, PINNED, KEPT_WITH, LINKS, VERDICT];
         for (&field, bytes) in other.0.iter().filter(|(field, _)| !edited.contains(field)) {

@@ -9,7 +9,8 @@ pub type Result<T, E = Fault> = std::result::Result<T, E>;
 pub enum Fault {
     /// Another writer moved the store on. The call starts again.
     Stale,
-    /// The index is missing a value, or contradicts itself. It is built again, and so is the call.
+    /// The index is missing a value, or contradicts itself. It is rebuilt, and the call starts
+    /// again.
     Damaged,
     Failed(Error),
 }

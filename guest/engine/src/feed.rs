@@ -9,10 +9,11 @@ use crate::id::Id;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct FeedEntry {
-    /// That of its commit. A store that was restored or replaced has another under this moment, or none.
+    /// The revision of the entry's commit. A store that was restored or replaced has a different
+    /// revision at this moment, or no entry.
     pub revision: Revision,
     pub own: BTreeSet<Id>,
-    /// Those that came from elsewhere, and need not be sent back there.
+    /// The ids whose changes came from `source`, and need not be sent back there.
     pub relayed: BTreeSet<Id>,
     pub source: u64,
 }

@@ -1,4 +1,4 @@
-//! All that a user wrote in a record, for what must look at every field.
+//! All the user-written text in a record, for code that must look at every field.
 
 use std::borrow::Cow;
 

@@ -11,7 +11,8 @@ use crate::reach::Reach;
 
 const BATCH: usize = 256;
 
-/// One memory of each pair, with how many of that pair are current. That may be none.
+/// For each pair of a scope and a category: one sample card, and the number of current memories,
+/// which may be 0.
 pub fn counted(index: &Index, reach: Reach, now: Instant) -> Result<Vec<(Rc<Card>, u64)>> {
     let mut samples = samples(index)?;
     samples.retain(|card| reach.admits(card));

@@ -1,4 +1,4 @@
-//! What the engine is lent.
+//! What the host provides to the engine: storage, a clock, random bytes and models.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -11,7 +11,7 @@ pub struct Host {
     pub entropy: Box<dyn Entropy>,
     /// The built-in one, which every namespace uses.
     pub model: Box<dyn Model>,
-    /// Those that a namespace can add.
+    /// The models that a namespace can add.
     pub added: Vec<Box<dyn Model>>,
 }
 
@@ -89,8 +89,8 @@ pub enum Role {
 pub trait Model {
     fn description(&self) -> &Description;
 
-    /// Cuts the text into windows, and embeds those that are `wanted`, pooled without the words
-    /// that `muted` picks.
+    /// Cuts the text into windows, and embeds the `wanted` ones. Words that `muted` picks are left
+    /// out of the pooling.
     fn embed(
         &self,
         text: &str,
@@ -103,24 +103,24 @@ pub trait Model {
         false
     }
 
-    /// For as many of the first texts as fit in `budget` tokens, how far the reranker's logit is
-    /// above that of a text that is plainly no answer.
+    /// Scores as many of the first texts as fit in `budget` tokens. A score is the reranker's
+    /// logit, less its logit for a text that is plainly no answer.
     fn rerank(&self, _query: &str, _texts: &[&str], _budget: usize) -> Result<Vec<f32>, String> {
         Err("this model has no reranker".into())
     }
 }
 
 pub struct Windows {
-    /// How many the whole text has.
+    /// How many windows the whole text has.
     pub count: usize,
-    /// Of unit length.
+    /// The vectors of the wanted windows, each of unit length.
     pub vectors: Vec<Vec<f32>>,
 }
 
 impl Windows {
     pub const ALL: Range<usize> = 0..usize::MAX;
 
-    /// For a model that has the vectors of all the windows at hand.
+    /// Picks the `wanted` windows, for a model that has already embedded them all.
     pub fn among(all: Vec<Vec<f32>>, wanted: Range<usize>) -> Self {
         let count = all.len();
         Self { count, vectors: all.into_iter().take(wanted.end).skip(wanted.start).collect() }

@@ -41,7 +41,7 @@ pub fn query<'a>(field: &str, value: &'a str) -> Result<&'a str> {
     filled(field, value, QUERY_BYTES).map(str::trim)
 }
 
-/// Trimmed. A blank one is none.
+/// The name, trimmed. A blank name is `None`.
 pub fn name(field: &str, value: &Option<String>) -> Result<Option<String>> {
     value.as_deref().map_or(Ok(None), |value| trimmed_name(field, value))
 }
@@ -101,7 +101,7 @@ pub fn metadata(value: Option<&str>) -> Result<Option<String>> {
     }
 }
 
-/// The fields of both objects. Where they share a name, the second has its way.
+/// The fields of both objects. Where they share a name, the second wins.
 pub fn merged_metadata(first: Option<String>, second: Option<String>) -> Result<Option<String>> {
     let (Some(a), Some(b)) = (&first, &second) else { return Ok(first.or(second)) };
     let fields =

@@ -57,7 +57,8 @@ impl Zone {
         Instant(at.0.saturating_add(self.0))
     }
 
-    /// The same for an event. One that was given as a bare date is on that day everywhere.
+    /// Like [`Self::local`], for an event. An event given as a bare date is on that day in every
+    /// zone.
     pub fn local_event(self, at: Instant) -> Instant {
         if at.0 % Self::DAY == 0 { at } else { self.local(at) }
     }

@@ -37,7 +37,7 @@ pub fn alias(name: &str) -> String {
     format!("{ALIASES}{:016x}", xxh3_64_with_seed(name.as_bytes(), b'a'.into()))
 }
 
-/// For the term of a thread.
+/// The key of a thread's forgotten periods. `thread` is its term.
 pub fn silence(thread: u64) -> String {
     format!("{SILENCES}{:016x}", xxh3_64_with_seed(&thread.to_le_bytes(), b't'.into()))
 }

@@ -61,14 +61,16 @@ pub struct Line {
     /// Lets it past the secret screen.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub allow_secret: Option<bool>,
-    /// Lets an identifying number past it, and marks the memory `sensitive` only if it has one.
+    /// Lets an identifying number past the screen, and marks the memory `sensitive` only if it has
+    /// one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub allow_sensitive: Option<bool>,
-    /// The line to derive its id from, in place of this one. An importer can then add to what it
-    /// reads from a file, and still know the memories that it made from that file before.
+    /// A line to derive the id from, instead of this one. An importer can then learn to read more
+    /// fields from a file, and still recognise the memories that it imported before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub identity: Option<Box<Line>>,
-    /// As `superseded_by`, for successors without an id: the lines that theirs are derived from.
+    /// Like `superseded_by`, for successors that have no id. Their ids are derived from these
+    /// lines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub successors: Option<Vec<Line>>,
 }

@@ -19,7 +19,7 @@ pub struct End {
     pub settled: bool,
 }
 
-/// Of two copies, the greater holds.
+/// One link. When two copies are merged, the greater by `Ord` wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Link {
     written: Moment,
@@ -45,7 +45,7 @@ impl Links {
         let was_settled = self.end().settled;
         update(&mut self.earlier, earlier, End::default(), moment);
         update(&mut self.later, later, end, moment);
-        // That the clock has settled it is no edit.
+        // Settling by the clock alone does not count as an edit.
         if self.end().at != end.at || (was_settled && !self.end().settled) {
             let made = self.later.values_mut().filter(|link| link.made.is_some());
             made.for_each(|link| *link = Link { written: moment, end, ..*link });
@@ -68,7 +68,7 @@ impl Links {
         in_order(&self.later)
     }
 
-    /// The earliest that any successor brings.
+    /// The earliest end that any successor gives the record.
     pub fn end(&self) -> End {
         let ends = || self.later.values().filter(|link| link.made.is_some()).map(|link| link.end);
         End { at: ends().filter_map(|end| end.at).min(), settled: ends().any(|end| end.settled) }

@@ -1,5 +1,5 @@
-//! The work that falls due by itself: erasing what has expired, settling supersessions, and
-//! embedding the records that a model has not read, or taking out one that is leaving.
+//! The work that falls due by itself: erasing what has expired, settling supersessions, embedding
+//! queued records, and deleting the vectors of a model that is being removed.
 
 use std::collections::BTreeSet;
 
@@ -12,10 +12,10 @@ use crate::instant::Instant;
 use crate::keys::Seq;
 use crate::transaction::Transaction;
 
-/// What one call does of the work that waits.
+/// Bounds on the maintenance that one call does.
 const DUE_A_CALL: usize = 256;
 const WINDOWS_A_CALL: usize = 32;
-/// How many records it looks through for those to embed.
+/// How many records one step looks through for those to embed.
 const LOOK_AHEAD: usize = 4096;
 
 /// Without `embeds`, the queue is left to another call.
@@ -25,7 +25,8 @@ pub fn is_due(index: &Index, now: Instant, embeds: bool) -> bool {
     needs_commit(index) || is_timed || is_leaving || (embeds && index.is_behind())
 }
 
-/// A host that lacks a model cannot tell storage that there is work for it, so one that has it does.
+/// Whether repairs wait to be stored, or storage has not been told of a queue. A host that lacks a
+/// model cannot report its queue, so the next host that has the model does.
 fn needs_commit(index: &Index) -> bool {
     index.repairs > 0 || (index.is_behind() && !index.head.has_queue)
 }

@@ -14,7 +14,7 @@ use crate::record::Record;
 pub struct Mark {
     /// From [`Self::tag`], so that a sync of one scope can leave the marks of others out.
     pub tag: u16,
-    /// It was not forgotten, but expired. Each store goes by its own clock for that.
+    /// Set if the memory expired and was not forgotten. Each store judges expiry by its own clock.
     pub expiry: Option<Expiry>,
 }
 
@@ -24,7 +24,8 @@ impl Mark {
         Self { tag: Self::tag(record.id, shared_in(record)), expiry }
     }
 
-    /// Too few bits to tell a scope's name by, and other ones for each memory.
+    /// A 16-bit hash of the scope and the id. It is too short to reveal the scope's name, and
+    /// differs from one memory to the next.
     pub fn tag(id: Id, scope: Term) -> u16 {
         if scope == Term::NONE { 0 } else { (xxh3_64_with_seed(&id.0, scope.0) as u16).max(1) }
     }
@@ -35,14 +36,14 @@ impl Mark {
         value.and_then(|it| postcard::from_bytes(it.payload).ok()).unwrap_or_default()
     }
 
-    /// Forgetting holds over any expiry, and the later edit of an expiry over the earlier.
+    /// Forgetting wins over any expiry. Of two expiries, the one edited later wins.
     pub fn merge(self, other: Self) -> Self {
         let expiry = self.expiry.zip(other.expiry).map(|(a, b)| a.max(b));
         Self { tag: self.tag.max(other.tag), expiry }
     }
 }
 
-/// A sync of one scope takes its facts. Conversations are personal.
+/// The scope whose sync shares this record. A turn has none, because conversations are personal.
 pub fn shared_in(record: &Record) -> Term {
     Term::name(record.scope.as_deref().filter(|_| record.extras.speaker().is_none()))
 }

@@ -47,7 +47,8 @@ pub fn holders(tx: &Transaction, key: &str, reach: Reach) -> Result<Vec<Rc<Card>
     Ok(cards)
 }
 
-/// A scoped caller's own, if any. For a caller without a scope, several scopes are an error.
+/// Narrows the holders to one scope: the caller's own, if that has any. Fails if several scopes
+/// remain.
 pub fn of_one_scope(
     tx: &mut Transaction,
     mut holders: Vec<Rc<Card>>,

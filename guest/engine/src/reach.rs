@@ -29,7 +29,7 @@ impl Reach {
         self.0.is_some()
     }
 
-    /// Its own scope and then none, unless it reads all.
+    /// The caller's own scope and then [`Term::NONE`], or `None` if the caller reads every scope.
     pub fn scopes(self) -> Option<[Term; 2]> {
         self.0.map(|own| [own, Term::NONE])
     }
@@ -46,7 +46,7 @@ impl Reach {
         self.includes(Term::name(record.scope.as_deref()))
     }
 
-    /// Whether it is the caller's own scope. A caller without one is at home in all.
+    /// Whether this is the caller's own scope. For a caller without one, every scope is.
     pub fn is_home(self, scope: Term) -> bool {
         self.0.is_none_or(|own| scope == own)
     }

@@ -39,7 +39,7 @@ pub struct Record {
 }
 
 impl Record {
-    /// Its place is given when it is inserted.
+    /// A record with default fields. It gets its position when it is inserted.
     pub fn new(id: Id, text: String, recorded_at: Instant) -> Self {
         Self {
             seq: 0,
@@ -86,7 +86,7 @@ impl Record {
         (&self.text, &self.key, &self.scope, &self.thread, self.life.validity, self.event_at)
     }
 
-    /// Whether it has the same substance, spacing aside.
+    /// Whether the two have the same [`Self::substance`], apart from spacing in the text.
     pub fn repeats(&self, other: &Self) -> bool {
         (&self.key, &self.scope, &self.thread) == (&other.key, &other.scope, &other.thread)
             && (self.life.validity, self.event_at) == (other.life.validity, other.event_at)
@@ -168,8 +168,8 @@ pub struct Life {
     pub validity: Validity,
     pub expires_at: Option<Instant>,
     pub superseded_at: Option<Instant>,
-    /// `superseded_at` was seen to pass, so a clock that goes back does not undo it. An import can
-    /// settle a memory without saying when.
+    /// A call has seen `superseded_at` pass, so a clock that goes back does not undo it. An import
+    /// can also settle a memory without giving a time.
     pub settled: bool,
 }
 
@@ -190,8 +190,8 @@ impl Life {
         self.validity.to.is_some() || self.expires_at.is_some()
     }
 
-    /// When it replaces its predecessors. One that was recorded by a clock that ran ahead is current
-    /// already, so it does not wait for that time.
+    /// When the memory replaces its predecessors. One that was recorded by a clock that ran ahead
+    /// is current already, so it does not wait for `recorded_at`.
     pub fn start(&self, now: Instant) -> Instant {
         let recorded = self.recorded_at.min(now);
         self.validity.from.map_or(recorded, |from| from.max(recorded))

@@ -17,11 +17,11 @@ pub trait Request {
 /// Who is asking.
 #[derive(Clone, Debug, Default)]
 pub struct Caller {
-    /// With a scope, it reads that scope and unscoped memories, and no others. Without, it reads all.
+    /// A caller with a scope reads that scope and unscoped memories. One without reads all.
     pub scope: Option<String>,
     /// The user's time zone, in seconds east of UTC. It decides when "today" starts.
     pub utc_offset: i32,
-    /// Goes into the memories that it stores.
+    /// Recorded in each memory that the caller stores.
     pub origin: Origin,
     /// A prompt is waiting, so `context` gives nothing rather than wait for a long rebuild.
     pub impatient: bool,

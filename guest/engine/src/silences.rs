@@ -1,5 +1,5 @@
-//! The last stretch of a conversation that was forgotten while it went on. Its latest turns may not
-//! have been captured yet, and must not be afterwards.
+//! The periods in which a conversation was forgotten while it was still going on. Their latest
+//! turns may not have been captured yet, and must not be captured afterwards.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -28,7 +28,7 @@ pub fn note(tx: &mut Transaction, thread: Term, period: &RangeInclusive<i64>) ->
     Ok(())
 }
 
-/// Those of the threads that an import has met so far.
+/// The forgotten periods of the threads that an import has met so far.
 #[derive(Default)]
 pub struct Silences(BTreeMap<Term, Periods>);
 

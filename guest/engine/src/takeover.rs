@@ -16,7 +16,7 @@ pub fn take_key(tx: &mut Transaction, new: Seq, overwrite: bool) -> Result<bool>
         tx.put(record);
         return Ok(false);
     }
-    // By the whole validity, since a successor that is due before then may yet be called off.
+    // Compare whole validities, not tenures, since a pending successor may yet be cancelled.
     let outlasts = |life: &Life| !life.has_end() && life.validity.overlaps(record.life.validity);
     if record.life.has_end()
         && !overwrite

@@ -27,7 +27,7 @@ pub struct Transaction<'a> {
     pub embeddings: &'a mut Embeddings,
     pub now: Instant,
     pub changes: Changes,
-    /// Finds the records in `changes`.
+    /// An index of the records in `changes`, by term.
     lookups: BTreeSet<(Term, Seq)>,
     next_seq: Seq,
     damaged: BTreeSet<Seq>,
@@ -61,7 +61,7 @@ impl<'a> Transaction<'a> {
         View::present(self.now)
     }
 
-    /// In that order, without those that are erased or damaged.
+    /// The records at these positions, in the same order. Erased and damaged ones are left out.
     pub fn records(&mut self, seqs: impl IntoIterator<Item = Seq>) -> Result<Vec<Record>> {
         let seqs: Vec<Seq> =
             seqs.into_iter().filter(|seq| !self.changes.erased.contains(seq)).collect();
@@ -89,13 +89,13 @@ impl<'a> Transaction<'a> {
         self.find_where(term, |_| true)
     }
 
-    /// The same, without reading those that `keep` turns down.
+    /// Like [`Self::find`], without reading the records that `keep` rejects.
     pub fn find_where(&mut self, term: Term, keep: impl Fn(&Life) -> bool) -> Result<Vec<Record>> {
         let wanted = self.glimpses(term)?.into_iter().filter(|it| keep(&it.life));
         self.records(wanted.map(|it| it.seq))
     }
 
-    /// The same, without reading any.
+    /// Like [`Self::find`], without reading any record.
     pub fn glimpses(&self, term: Term) -> Result<Vec<Glimpse>> {
         let mut stored = self.index.find(term)?;
         stored.retain(|card| !card.is(Flag::SetAside) && !self.changes.erased.contains(&card.seq));
@@ -123,7 +123,7 @@ impl<'a> Transaction<'a> {
         Ok(self.find(Term::id(id))?.into_iter().find(|record| record.id == id))
     }
 
-    /// The stored marks of those of these ids that are of forgotten or expired memories.
+    /// The stored marks of these ids. Only forgotten and expired memories have one.
     pub fn forgotten(&self, ids: impl IntoIterator<Item = Id>) -> Result<BTreeMap<Id, Mark>> {
         let (ids, keys): (Vec<Id>, Vec<_>) =
             ids.into_iter().map(|id| (id, keys::forgotten(id))).unzip();
@@ -140,7 +140,8 @@ impl<'a> Transaction<'a> {
     pub fn insert(&mut self, mut record: Record) -> Seq {
         record.seq = self.next_seq;
         self.next_seq += 1;
-        // Links that come later join two records that are both there, so nothing looks for them.
+        // Only a new record's links are indexed here. A link added later joins two records that
+        // both exist, so nothing looks it up.
         self.lookups.extend(Term::links(&record).map(|term| (term, record.seq)));
         self.put(record);
         self.next_seq - 1
@@ -151,7 +152,7 @@ impl<'a> Transaction<'a> {
         self.changes.records.insert(record.seq, record);
     }
 
-    /// For a record that this transaction has read or written.
+    /// The latest copy of a record that this transaction has read or written, and so must exist.
     pub fn current(&mut self, seq: Seq) -> Result<Record> {
         self.record(seq)?.ok_or_else(|| Fault::internal("a record vanished during a call"))
     }

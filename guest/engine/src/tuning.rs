@@ -17,7 +17,7 @@ pub struct Tuning {
     pub postings: usize,
     /// About how many records a rebuild indexes in one commit.
     pub rebuild_step: usize,
-    /// What an instance keeps of the values that it has read.
+    /// The size of an instance's cache of index values.
     pub cache_bytes: usize,
     pub weights: Weights,
 }

@@ -7,7 +7,7 @@ use zerocopy::{FromBytes, IntoBytes};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Vector {
     scale: f32,
-    /// Each is signed.
+    /// Signed values, stored as bytes.
     #[serde(with = "serde_bytes")]
     values: Box<[u8]>,
 }
@@ -27,7 +27,7 @@ impl Vector {
         <[i8]>::ref_from_bytes(&self.values).unwrap_or_default()
     }
 
-    /// Not of unit length, unless the vectors are all alike.
+    /// The mean, which has unit length only if the vectors are all the same.
     pub fn mean<'a>(vectors: impl ExactSizeIterator<Item = &'a Self>) -> Self {
         let share = 1.0 / vectors.len() as f32;
         let mut sum = Vec::new();

@@ -9,7 +9,7 @@ use crate::system::{self, Handle, Root};
 
 pub const ROOT: &str = ".";
 
-/// The most that one host call moves. A damaged length then cannot exhaust memory.
+/// The most bytes that one host call moves, so that a damaged length cannot exhaust memory.
 const TRANSFER: usize = 4 << 20;
 
 /// How often to start again when other runs keep changing a directory.

@@ -1,4 +1,4 @@
-//! One committed state: a base, whose pages are read on demand, under the commits made since.
+//! One committed state: a base, whose pages are read on demand, overlaid by the commits made since.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -55,8 +55,8 @@ impl Default for Generation {
 }
 
 impl Generation {
-    /// The newest state of generation `number`, reusing what is already read. The answer, or the
-    /// fault, holds only if that generation is still the latest afterwards.
+    /// The newest state of generation `number`, reusing what is already read. The result, even an
+    /// error, is valid only if that generation is still the latest afterwards.
     pub(crate) fn updated(mut self, folder: &Folder, number: u64) -> Result<Self> {
         if number == 0 {
             return Ok(Self::default());
@@ -68,7 +68,8 @@ impl Generation {
         Self::open(folder, number)
     }
 
-    /// Someone may have put a backup in the folder's place.
+    /// Checks that the newest table is the one that was read, as someone may have restored a
+    /// backup.
     fn tip_is_unchanged(&self, folder: &Folder) -> bool {
         let tip = folder.open(&layout::table(self.number, self.tip));
         tip.and_then(|file| Pointer::in_header(&file)).is_ok_and(|now| Some(now) == self.tip_header)

@@ -37,7 +37,7 @@ pub fn commit(folder: &Folder, onto: &Generation, commit: &Commit) -> Result<boo
         file => file?,
     };
     let linked = link_commit(folder, onto, file, commit);
-    // If this fails, the draft goes when its generation does.
+    // If this fails, the draft is removed later with its generation.
     let _ = folder.remove_file(&draft);
     if !linked? {
         return Ok(false);
@@ -78,7 +78,7 @@ pub fn successor(folder: &Folder, sealed: &Generation) -> Result<()> {
         // Fails if the name is taken, because a generation is never empty.
         folder.rename(&draft, &layout::generation(sealed.number + 1))
     });
-    // If this fails, a later sweep removes it.
+    // If this fails, a later sweep removes the draft.
     let _ = folder.remove_directory(&draft, layout::is_commit_draft);
     match published {
         Err(_) if is_superseded(folder, sealed)? => Ok(()),

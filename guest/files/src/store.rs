@@ -1,6 +1,6 @@
 //! The storage interface's three calls, each over the newest state.
 //!
-//! The loops here turn again only when another run has made progress.
+//! The loops here repeat only when another run has made progress.
 
 use std::collections::BTreeMap;
 
@@ -46,12 +46,12 @@ impl Store {
         self.generation
     }
 
-    /// Of its files.
+    /// The size of the store's files.
     pub fn bytes(&self) -> u64 {
         self.generation.bytes()
     }
 
-    /// With the revision that they were read at.
+    /// The values of these keys, with the revision that they were read at.
     pub fn get(&mut self, keys: &[String]) -> Result<(u64, Vec<Option<Vec<u8>>>)> {
         self.consistently(|folder, generation| {
             let places =
@@ -96,7 +96,7 @@ impl Store {
         }
         match commit.sequel {
             Sequel::Append => {}
-            // The commit stands either way, and the next one tries again.
+            // The commit stands even if compaction fails, and the next commit tries again.
             Sequel::Compact => _ = self.retire_generation(),
             Sequel::Erase => self.retire_generation()?,
         }

@@ -15,9 +15,10 @@ pub struct Imports {
     storage: Arc<dyn Storage>,
     memory_cap: usize,
     pub grown: usize,
-    /// During this call.
+    /// Whether the current call has tried to commit.
     pub has_committed: bool,
-    /// This call only reads, so whatever it commits can be left to a later one.
+    /// Whether the current call only reads. Anything that it commits can then be left to a later
+    /// call.
     pub is_reading: bool,
 }
 

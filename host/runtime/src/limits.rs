@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// How often deadlines are looked at.
+/// How often deadlines are checked.
 pub const TICK: Duration = Duration::from_millis(250);
 
 pub const NO_ADDRESS_SPACE: &str = "the system refused the sandbox its memory. Each reserves 5 GB \
@@ -19,11 +19,11 @@ pub fn lacks_address_space(cause: &str) -> bool {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Of linear memory, in bytes, with the models' 50 MB.
+    /// The cap on linear memory, in bytes, including the models' 50 MB.
     pub memory: usize,
-    /// For a call.
+    /// The time allowed for an ordinary call.
     pub deadline: Duration,
-    /// For `maintain`, and for calls that embed a whole batch.
+    /// The time allowed for `maintain`, and for calls that embed a whole batch.
     pub long_deadline: Duration,
 }
 

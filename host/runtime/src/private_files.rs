@@ -20,8 +20,8 @@ pub fn creating() -> OpenOptions {
     options
 }
 
-/// Gives `path` its whole content, or leaves it as it was. The caller holds a lock on the folder,
-/// so one name serves for the unfinished file, and the next attempt overwrites what a kill leaves.
+/// Writes `path` atomically. The caller holds a lock on the folder, so one temporary name is
+/// enough, and the next attempt overwrites whatever a kill left there.
 pub fn write_whole<E: From<io::Error>>(
     path: &Path,
     fill: impl FnOnce(&mut File) -> Result<(), E>,

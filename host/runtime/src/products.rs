@@ -15,8 +15,8 @@ const NONE: &str = "guest";
 
 static CALLS: AtomicUsize = AtomicUsize::new(0);
 
-/// The fastest that the processor has, or the one that `MEMORANDUM_PRODUCTS` names. Without one,
-/// the guest does its own products.
+/// The fastest kernel that the processor has, or the one that `MEMORANDUM_PRODUCTS` names. With
+/// `None`, the guest does its own products.
 pub fn kernel() -> Result<Option<Kernel>, String> {
     let available = Kernel::available();
     match std::env::var(VARIABLE).unwrap_or_default().as_str() {
@@ -31,7 +31,7 @@ pub fn kernel() -> Result<Option<Kernel>, String> {
     }
 }
 
-/// A call that is running in some sandbox. Products are spread only over the cores that those leave.
+/// Counts a call as running in some sandbox. The cores are divided among the running calls.
 pub struct Running(());
 
 impl Running {
@@ -50,7 +50,8 @@ impl Drop for Running {
 type Floats = WasmList<u32>;
 type Arguments = (Floats, u32, WasmList<i8>, Floats, Floats);
 
-/// wasmtime checks that each list lies in the guest's memory, and the kernel that they fit together.
+/// wasmtime checks that each list lies in the guest's memory, and the kernel checks that their
+/// sizes agree.
 pub fn add_to_linker<T: 'static>(linker: &mut Linker<T>, kernel: Kernel) -> wasmtime::Result<()> {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
@@ -66,7 +67,7 @@ pub fn add_to_linker<T: 'static>(linker: &mut Linker<T>, kernel: Kernel) -> wasm
     linker.instance(INTERFACE)?.func_wrap("multiply", multiply)
 }
 
-/// The same for set-up, which runs the core module with no component around it.
+/// Like [`add_to_linker`], for set-up, which runs the core module with no component around it.
 pub fn add_to_core_linker(
     linker: &mut wasmtime::Linker<()>,
     kernel: Kernel,

@@ -148,7 +148,7 @@ impl Sandbox {
     }
 }
 
-/// One more, because the first tick can come at once.
+/// The deadline in ticks, plus one because the first tick can come at once.
 fn ticks(deadline: Duration) -> u64 {
     (deadline.div_duration_f64(TICK).ceil() as u64).min(u32::MAX.into()) + 1
 }

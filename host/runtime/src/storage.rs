@@ -8,7 +8,7 @@ pub trait Storage: Send + Sync {
     fn scan(&self, prefix: &str, after: Option<&str>, limit: u32) -> Result<Page, Failure>;
     fn commit(&self, change: Change) -> Result<(), Failure>;
 
-    /// For a commit that a read makes in passing. It may fail where `commit` would wait for a lock.
+    /// For maintenance that a read commits. It may fail where `commit` would wait for a lock.
     fn commit_unless_busy(&self, change: Change) -> Result<(), Failure> {
         self.commit(change)
     }

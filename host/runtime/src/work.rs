@@ -6,10 +6,10 @@ use serde::Deserialize;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Work {
-    /// It does not wait for another process's write.
+    /// A read does not wait for another process's write.
     Read,
     Write,
-    /// It has the long deadline.
+    /// A batch has the long deadline.
     Batch,
 }
 
@@ -26,7 +26,7 @@ struct Operation {
 }
 
 impl Work {
-    /// For an operation of the JSON API.
+    /// The kind of an operation of the JSON API.
     pub fn of(name: &str) -> Self {
         static API: LazyLock<Description> = LazyLock::new(|| {
             serde_json::from_str(include_str!("../../../guest/api/operations.json"))

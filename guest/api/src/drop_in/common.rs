@@ -26,12 +26,12 @@ pub fn filled<'a>(name: &str, text: &'a str) -> Result<&'a str, Error> {
     Some(text).filter(|text| !text.trim().is_empty()).ok_or_else(empty)
 }
 
-/// What systems that know memories only by their keys call it.
+/// A memory's name in systems that know memories only by key: its key, or else its id.
 pub fn name(memory: &Memory) -> &str {
     memory.key.as_deref().unwrap_or(&memory.id)
 }
 
-/// For the tools whose argument for a memory's text is `value`.
+/// Rewords an error for the tools that call a memory's text `value`.
 pub fn about_value(error: Error) -> Error {
     Error { message: error.message.replace("`text`", "`value`"), ..error }
 }

@@ -114,7 +114,7 @@ fn store(session: &mut Session, arguments: &Store) -> Result<Value, Error> {
     let mut output =
         json!({"key": memory.key, "category": memory.category, "expires_at": expires_at});
     let mut changed = stored.before.map(|it| changes::changed(&it, memory)).unwrap_or_default();
-    // Every store renews it.
+    // Every store renews the expiry, so that is not reported as a change.
     changed.shift_remove("expires_at");
     if !changed.is_empty() {
         output["changed"] = changed.into();
@@ -135,7 +135,7 @@ fn forget(session: &mut Session, arguments: &Forget) -> Result<Value, Error> {
         (_, Some(("key", key))) => {
             let request =
                 ForgetRequest { key: Some(key.into()), exact: true, ..ForgetRequest::default() };
-            // The versions of a key are one fact here.
+            // helmdeck counts all the versions of a key as one fact.
             let forgotten = session.run(&request)?;
             let mut output = json!({"scope": scope, "deleted": forgotten.deleted.len().min(1)});
             let is_holder = |it: &&Memory| it.key.as_deref() == Some(key.trim());
@@ -210,7 +210,7 @@ fn query(session: &mut Session, arguments: &Query) -> Result<Value, Error> {
     let mut seen = HashSet::new();
     hits.retain(|hit| seen.insert(hit.memory.id.clone()));
     hits.truncate(limit as usize);
-    // There is no other tool here that gives a long value whole.
+    // A limit of 1 is never shortened, as this set has no other way to read a long value whole.
     if limit > 1 {
         session.fit_as([&mut hits], document);
     }

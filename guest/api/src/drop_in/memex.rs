@@ -260,7 +260,7 @@ fn get(session: &mut Session, arguments: &Get) -> Result<String, Error> {
         session.run(&GetRequest { id: Some(arguments.id.clone()), ..GetRequest::default() })?;
     let memory = &found.memory;
     let mut earlier = found.replaced.iter().map(version).collect();
-    // Newest first while it is shortened, so that the end of the chain is never what is dropped.
+    // Shortening drops the last items, so put the newest first to keep the end of the chain.
     let mut later = found.replaced_by.iter().rev().map(version).collect();
     session.fit_as([&mut earlier, &mut later], Item::line);
     later.reverse();

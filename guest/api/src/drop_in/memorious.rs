@@ -87,7 +87,7 @@ fn recall(session: &mut Session, arguments: &Recall) -> Result<Value, Error> {
         shape
     };
     let mut hits = session.run(&request)?.results;
-    // There is no other tool here that gives a long value whole.
+    // A limit of 1 is never shortened, as this set has no other way to read a long value whole.
     if request.limit != Some(1) {
         session.fit_as([&mut hits], result);
     }
@@ -110,7 +110,7 @@ fn forget(session: &mut Session, arguments: &Forget) -> Result<Value, Error> {
         ..ForgetRequest::default()
     };
     let mut forgotten = session.run(&request)?;
-    // These tools have no other way to give an id.
+    // Try the key as an id, since these tools have no other way to give one.
     if forgotten.deleted.is_empty() {
         let found =
             session.run(&GetRequest { id: request.key.clone(), ..GetRequest::default() }).ok();
@@ -120,13 +120,13 @@ fn forget(session: &mut Session, arguments: &Forget) -> Result<Value, Error> {
             forgotten = session.run(&request)?;
         }
     }
-    // The versions of a key are one memory here.
+    // memorious counts all the versions of a key as one memory.
     let mut deleted: Vec<&str> = forgotten.deleted.iter().map(name).collect();
     deleted.sort_unstable();
     deleted.dedup();
     let candidate = |memory: &Memory| {
         let mut shape = entry(memory);
-        // Its key names it only outside the caller's scope.
+        // A scoped caller cannot forget an unscoped memory by its key, so give it the id.
         if session.caller.scope.is_some() && memory.scope.is_none() {
             shape["id"] = memory.id.as_str().into();
         }

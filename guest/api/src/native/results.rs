@@ -94,7 +94,7 @@ pub fn correct(session: &mut Session, request: &CorrectRequest) -> Result<Writte
 
 pub fn get(session: &mut Session, request: &GetRequest) -> Result<Bounded<GetReply>, Error> {
     let mut reply = session.run(request)?;
-    // Newest first while it is shortened, so that the end of the chain is never what is dropped.
+    // Shortening drops the last items, so put the newest first to keep the end of the chain.
     reply.replaced_by.reverse();
     reply.before.reverse();
     let GetReply { replaced, replaced_by, before, after, .. } = &mut reply;
@@ -111,7 +111,7 @@ pub fn recent(session: &mut Session, request: &RecentRequest) -> Result<RecentRe
         if session.fit([&mut page.results]).is_none() {
             return Ok(page);
         }
-        // A shorter page, so that its cursor leads to what was left out.
+        // Ask again for a shorter page, so that its cursor leads to what was left out.
         request.limit = Some(page.results.len() as u32);
     }
 }

@@ -7,7 +7,7 @@ use wide::{f32x4, i32x4};
 use crate::block::{BLOCK, Block, each_quad, quad};
 use crate::tile::{ROUNDER, unrolled};
 
-/// A square of a matrix, by rows.
+/// A square tile of a matrix, by rows.
 type Square = [Block; BLOCK];
 /// A block for each of two tokens, which share the loads of the matrix.
 type Pair = [Block; 2];
@@ -17,7 +17,7 @@ type Pair = [Block; 2];
 pub fn attend(projections: &[f32], output: &mut [f32], width: usize, heads: usize) {
     let (tokens, depth) = (output.len() / width, width / heads);
     let (long, deep) = (tokens.div_ceil(BLOCK), depth.div_ceil(BLOCK));
-    // With this, a softmax is of powers of two.
+    // The factor log₂ e lets the softmax use powers of two.
     let scale = LOG2_E / (depth as f32).sqrt();
     // A head's keys, transposed, and its values: by column of squares, and padded with zeros.
     let [mut keys, mut values] = [(); 2].map(|()| vec![Square::default(); long * deep]);
@@ -79,7 +79,7 @@ fn mix(weights: &[Pair], matrix: &[Square], output: &mut [Pair]) {
     }
 }
 
-/// It has no loop and stores each sum at once, for the reasons that `tile` gives.
+/// This has no loop and stores each sum at once, for the reasons given in `tile`.
 #[allow(unsafe_code)]
 #[inline(never)]
 fn accumulate<const IS_FIRST: bool>(sums: &mut Pair, weights: &Pair, square: &Square) {
@@ -124,8 +124,8 @@ fn exponentiate(scores: &mut [Pair], own: usize, count: usize) -> f32 {
     total.reduce_add()
 }
 
-/// Within 3 × 10⁻⁶ of the true value, from the Taylor series of the fraction. The whole part goes
-/// straight into the exponent's bits.
+/// 2ˣ to within 3 × 10⁻⁶, from the Taylor series of the fraction. The whole part goes straight into
+/// the exponent's bits.
 #[inline(always)]
 fn power_of_two(x: f32x4) -> f32x4 {
     const SERIES: [f32; 5] = [9.618_129e-3, 5.550_411e-2, 0.240_226_5, std::f32::consts::LN_2, 1.0];

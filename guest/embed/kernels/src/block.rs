@@ -1,5 +1,5 @@
-//! Sixteen floats as four vectors. A loop takes a block a turn, or its deadline check would be much
-//! of the work.
+//! Sixteen floats as four vectors. Loops take a block per iteration, as the deadline check of each
+//! iteration would otherwise be much of the work.
 
 use wide::f32x4;
 

@@ -2,8 +2,9 @@
 
 const LENGTH: usize = 384;
 
-/// It has no loop, whose deadline check would cost more than its body. The volatile store makes
-/// Cranelift use each few loads before it makes the next, instead of spilling them all.
+/// This is unrolled, because a loop's deadline check would cost more than its body. The volatile
+/// store makes Cranelift use each group of loads before it makes the next, instead of spilling them
+/// all.
 #[cfg(target_feature = "simd128")]
 #[allow(unsafe_code)]
 #[inline(never)]

@@ -37,7 +37,7 @@ fn largest(row: &[f32]) -> f32 {
 
 /// A linear layer whose weights are in the order that the inner loop reads them.
 pub struct Panels<'a> {
-    /// Inputs.
+    /// The number of inputs.
     pub width: usize,
     /// From [`Panels::pack`].
     pub values: &'a [i8],
@@ -65,7 +65,8 @@ impl Panels<'_> {
     /// `output = input × weightsᵀ + bias`, with a row of each for a token.
     pub fn multiply(&self, input: &[f32], output: &mut [f32]) {
         let mut tile = vec![Inputs([[[0; RUN]; ROWS]; STEPS]); self.width.div_ceil(SPAN)];
-        // Tiles of about equal height: a short last one would pay as much to widen the weights.
+        // Use tiles of about equal height, as a short last one would cost as much to widen the
+        // weights.
         let tokens = input.len() / self.width;
         let height = tokens.div_ceil(tokens.div_ceil(ROWS));
         for (input, output) in
@@ -117,7 +118,7 @@ impl Panels<'_> {
 
     /// Fills the tile with the rows in 16 bits. Returns each row's scale.
     fn round(&self, input: &[f32], tile: &mut [Inputs]) -> [f32; ROWS] {
-        // The most that cannot overflow a 32-bit sum of `width` products.
+        // The largest magnitude that cannot overflow a 32-bit sum of `width` products.
         let limit = (i32::MAX as usize / (128 * self.width)).min(i16::MAX as usize) as f32;
         let mut scales = [0.0; ROWS];
         for (r, row) in input.chunks(self.width).enumerate() {

@@ -15,15 +15,16 @@ use crate::description::{Description, Scale};
 use crate::host::{Model, Role, Windows};
 use crate::text;
 
-/// These samples give the centres, and the rest the scale.
+/// This many samples are used to find the centres. The rest are used to find the scale.
 const CENTRING: usize = 24;
-/// Keeps a model that can hardly tell the samples apart from being scaled up to noise.
+/// The largest slope of the scale. Without it, a model that can hardly tell the samples apart would
+/// have its noise magnified.
 const STEEPEST: f32 = 2.5;
 
 pub struct Calibrated {
     model: Box<dyn Model>,
     description: Description,
-    /// Of queries, and of memories.
+    /// The mean vector of the sample queries, and that of the sample memories.
     centres: [Vec<f32>; 2],
 }
 
@@ -53,7 +54,7 @@ impl Model for Calibrated {
         &self.description
     }
 
-    /// It mutes no word, as the words to mute were chosen for the built-in model.
+    /// Mutes no words, because the words to mute were chosen for the built-in model.
     fn embed(
         &self,
         text: &str,
@@ -72,7 +73,7 @@ impl Model for Calibrated {
     }
 }
 
-/// The mean cosine of a question with its answer, and with the others.
+/// The mean cosine of a question with its own answer, and with the other questions' answers.
 struct Cosines {
     related: f32,
     unrelated: f32,

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::keys::Part;
 
-/// What it takes to keep track of a value.
+/// The bookkeeping cost of one entry, in bytes.
 const OVERHEAD: usize = 128;
 
 pub trait Weighed: Any {
@@ -15,7 +15,8 @@ pub trait Weighed: Any {
     fn weight(&self) -> usize;
 }
 
-/// Once the newer half is full, the older half goes. A value that is used moves to the newer.
+/// A cache in two generations. When the newer one fills half the budget, the older one is dropped.
+/// Using a value moves it to the newer one.
 #[derive(Default)]
 pub struct Cache {
     newer: FxHashMap<Part, Rc<dyn Weighed>>,

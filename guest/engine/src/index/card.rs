@@ -32,8 +32,8 @@ pub enum Flag {
     ByUser = 256,
 }
 
-/// The fields that filter and rank. It names every item that the tree has for the record, so those
-/// can be taken out again even if the record is lost.
+/// The fields that filter and rank a record. The card determines every item that the tree has for
+/// the record, so those can be removed even if the record is lost.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Card {
     pub seq: Seq,
@@ -46,16 +46,16 @@ pub struct Card {
     pub thread: Term,
     pub tags: Vec<Term>,
     pub language: Language,
-    /// In keywords.
+    /// The number of keywords, counting repeats.
     pub length: u16,
     flags: u16,
-    /// Ascending, with how often each occurs.
+    /// The keywords in ascending order, with how often each occurs.
     pub keywords: Vec<(Term, u8)>,
-    /// Its other terms that are in stored order, ascending.
+    /// The record's other terms whose posting lists are in stored order, ascending.
     pub lookups: Vec<Term>,
-    /// Those that have vectors of it.
+    /// The models that have vectors of the record.
     pub models: Vec<ModelId>,
-    /// Those of them that have not yet come to the end of its text.
+    /// The `models` that have not yet embedded its text to the end.
     pub unfinished: Vec<ModelId>,
 }
 
@@ -109,7 +109,8 @@ impl Card {
         }
     }
 
-    /// For a record that cannot be read, with as much as it takes to name it and to forget it.
+    /// The card of a record that cannot be read. It has just enough to find the record and forget
+    /// it.
     pub fn set_aside(seq: Seq, id: Id, life: Life, scope: Term, key: Term) -> Self {
         let mut lookups = vec![Term::id(id), key];
         lookups.retain(|&term| term != Term::NONE);
@@ -138,12 +139,12 @@ impl Card {
         Self::set_aside(self.seq, self.id, self.life, self.scope, self.key)
     }
 
-    /// With the vectors that the other card has.
+    /// This card, with `other`'s account of which models have embedded the record.
     pub fn embedded_like(self, other: &Self) -> Self {
         Self { models: other.models.clone(), unfinished: other.unfinished.clone(), ..self }
     }
 
-    /// Notes that these are now the model's vectors of it.
+    /// Notes that these are now the model's vectors of the record.
     pub fn note(&mut self, model: ModelId, vectors: &Vectors) {
         self.models.extend((!self.models.contains(&model)).then_some(model));
         self.unfinished.retain(|&other| other != model);
@@ -169,7 +170,7 @@ impl Card {
         if self.is(Flag::Turn) { Kind::Conversations } else { Kind::Facts }
     }
 
-    /// In the order of `recorded_at`.
+    /// The card's sort key in a listing by `recorded_at`.
     pub fn position(&self) -> (i64, Seq) {
         (self.life.recorded_at.0, self.seq)
     }
@@ -193,7 +194,8 @@ impl Card {
     }
 }
 
-/// The words of its labels, which `recent` finds as it does those of the text and the key.
+/// The stems of the words in a record's labels, which `recent` searches as well as its text and
+/// key.
 fn mentions(record: &Record) -> impl Iterator<Item = String> {
     let labels = fields(record).into_iter().filter(|(name, _)| !["text", "key"].contains(name));
     labels.flat_map(|(_, label)| {
@@ -204,7 +206,7 @@ fn mentions(record: &Record) -> impl Iterator<Item = String> {
 /// One model's vectors of a record: one for each window of its text, then those of its key.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Vectors {
-    /// With `key`, it tells a rebuild that they are still this record's. A text never changes.
+    /// `id` and `key` tell a rebuild that these vectors still fit the record. A text never changes.
     pub id: Id,
     pub key: Term,
     pub all: Vec<Vector>,

@@ -14,7 +14,7 @@ use crate::vector::Vector;
 
 pub const BLOCKS: &str = "x/b/";
 pub const GRAPH: &str = "x/g/";
-/// Each overrides what a block says of its record.
+/// The prefix of single-record entries, each of which overrides its record's entry in a block.
 pub const LOOSE: &str = "x/l/";
 
 const TERM_BYTES: usize = 12;
@@ -26,7 +26,7 @@ const UNEMBEDDED: u8 = 8;
 #[repr(C)]
 struct Header {
     model: U64,
-    /// Of the cards, terms, postings and vectors, which follow in that order.
+    /// The numbers of cards, terms, postings and vectors, which follow in that order.
     counts: [U32; 4],
 }
 
@@ -37,7 +37,8 @@ struct OldCard {
     id: [u8; 16],
     _checksum: U64,
     recorded_at: I64,
-    /// `event_at`, `valid_from`, `valid_to`, `expires_at` and `superseded_at`. The least means none.
+    /// `event_at`, `valid_from`, `valid_to`, `expires_at` and `superseded_at`. `i64::MIN` means
+    /// none.
     times: [I64; 5],
     scope: U64,
     _category: U64,
@@ -56,7 +57,7 @@ struct OldVector {
     values: [i8; 384],
 }
 
-/// The next record's place, and the latest revisions.
+/// The next record's position, and the latest revisions.
 pub fn head(payload: &[u8]) -> Option<(Seq, Vec<Revision>)> {
     let (_model, _epoch, next_seq, _next_slot, log): (&str, u64, Seq, u64, Vec<Revision>) =
         postcard::from_bytes(payload).ok()?;

@@ -1,4 +1,4 @@
-//! The stored value that says what else there is.
+//! The head: the stored value that every call starts from.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ use crate::moment::Moment;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Head {
-    /// Of the latest commit.
+    /// The moment of the latest commit.
     pub moment: Moment,
     /// The latest revisions, newest last: a writer in doubt looks for its commit here.
     pub log: Vec<Revision>,
@@ -25,12 +25,13 @@ pub struct Head {
     pub feed: Option<(Moment, Revision)>,
     pub next_seq: Seq,
     pub next_page: u64,
-    /// While it is there, the index is not whole.
+    /// The rebuild that is under way. Until it ends, the index is incomplete.
     pub rebuild: Option<Progress>,
-    /// For each `Kind`.
+    /// The totals for each `Kind`.
     pub sizes: [Size; 2],
     pub next_due: Option<Instant>,
-    /// The latest writer had a model that was behind, and told storage that maintenance is due.
+    /// Whether the latest commit told storage that maintenance is due, because a model had records
+    /// queued.
     pub has_queue: bool,
     pub models: BTreeMap<ModelId, Atlas>,
     pub root: Node,
@@ -39,16 +40,16 @@ pub struct Head {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Size {
     pub cards: u64,
-    /// The sum of their lengths.
+    /// The sum of the cards' lengths.
     pub keywords: u64,
 }
 
 /// How far a rebuild has come.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Progress {
-    /// It is going through one kind of stored value, and has seen those up to a key.
+    /// The rebuild is sweeping one kind of stored value, and has seen the keys up to `after`.
     Sweeping { kind: usize, after: Option<String> },
-    /// It has indexed the records before this one.
+    /// The rebuild has indexed the records before this position.
     Indexing(Seq),
 }
 
@@ -61,7 +62,7 @@ impl Head {
         self.sizes[Kind::Conversations as usize].cards
     }
 
-    /// A model that is being removed, and where that goes on.
+    /// A model that is being removed, and the position from which its removal continues.
     pub fn leaving(&self) -> Option<(ModelId, Seq)> {
         self.models.iter().find_map(|(&model, atlas)| Some((model, atlas.leaving?)))
     }
@@ -76,7 +77,8 @@ impl Head {
     }
 }
 
-/// The head is `None` if it is missing or damaged. One of format 1 comes as an emptied one.
+/// The head is `None` if it is missing or damaged. A head of format 1 is returned emptied, which
+/// starts the migration.
 pub fn read_head(storage: &dyn Storage) -> Result<(Revision, Option<Head>)> {
     let mut reply = storage.get(&[keys::HEAD.into()])?;
     let value = reply.values.pop().flatten().unwrap_or_default();

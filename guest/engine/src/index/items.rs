@@ -16,7 +16,7 @@ pub fn items(card: &Card) -> Vec<Item> {
     items.extend(card.lookups.iter().copied().map(plain));
     if card.is(Flag::SetAside) {
         items.push(plain(Term::SET_ASIDE));
-        // It can be erased, but not settled.
+        // A damaged record can be erased when it expires, but it cannot be settled.
         items.extend(life.expires_at.map(|at| timed(Term::DUE, at)));
         return items;
     }
@@ -60,8 +60,9 @@ pub fn items(card: &Card) -> Vec<Item> {
     items
 }
 
-/// Each status that it has as time goes by, from when, and until when. Counting the records that
-/// have entered a status and those that have left it then needs no write, wherever the clock is.
+/// Each status that the record has over time, with its start and end. The count of a status is then
+/// the records that have entered it less those that have left, so it needs no write as time passes
+/// or the clock goes back.
 fn statuses(life: &Life) -> Vec<(Status, Instant, Option<Instant>)> {
     let turns = [life.validity.from, life.validity.to, life.superseded_at, life.expires_at];
     let mut turns: Vec<Instant> = turns.into_iter().flatten().chain([Instant(i64::MIN)]).collect();

@@ -11,10 +11,10 @@ use crate::keys::ModelId;
 const CARDS: usize = 512;
 
 pub enum Membership {
-    /// With its name, for the hosts that lack it.
+    /// Add a model. Its name is stored for the hosts that lack it.
     Joins(ModelId, String),
     Leaves(ModelId),
-    /// A further share of the vectors of a model that is leaving goes.
+    /// Delete the next batch of vectors of the model that is being removed.
     GoesOn,
 }
 

@@ -36,7 +36,7 @@ pub struct Pages {
     cache: Rc<RefCell<Cache>>,
     /// `None` stands for a deletion.
     unsaved: BTreeMap<Part, Option<Rc<dyn Value>>>,
-    /// Keys to delete that are not those of a part.
+    /// Keys to delete that do not name a [`Part`].
     litter: BTreeSet<String>,
 }
 
@@ -47,11 +47,10 @@ impl Pages {
         Self { storage, revision, moment, next: 0, cache, unsaved, litter }
     }
 
-    /// Reads the keys as they were at this revision, in one call, and makes something of each
-    /// value that is intact.
+    /// Reads the keys as of this revision, in one storage call, and decodes each intact value.
     ///
-    /// Storage may have moved on. A value that was written no later than this revision is still as
-    /// good as ours, and any other makes the call start again.
+    /// Another writer may have committed since. A value written no later than this revision is
+    /// still valid. Any other makes the call start again.
     pub fn get<T>(
         &self,
         keys: &[String],
@@ -76,7 +75,7 @@ impl Pages {
         keys.iter().zip(reply.values).map(read).collect()
     }
 
-    /// Without calling storage.
+    /// The part's value if it is in memory. This never calls storage.
     pub fn held<T: Weighed>(&self, part: Part) -> Option<Rc<T>> {
         let value: Rc<dyn Any> = match self.unsaved.get(&part) {
             Some(value) => value.clone()?,
@@ -128,7 +127,8 @@ impl Pages {
         self.replace(part, None);
     }
 
-    /// The old value's memory then serves the next new one, so a large commit touches half as much.
+    /// Drops the old value from the cache at once, so that its memory is reused and a large commit
+    /// touches half as much.
     fn replace(&mut self, part: Part, value: Option<Rc<dyn Value>>) {
         self.cache.borrow_mut().remove(part);
         self.unsaved.insert(part, value);
@@ -145,7 +145,7 @@ impl Pages {
         self.cache.borrow_mut().clear();
     }
 
-    /// Drops all that it has read, and all that waits.
+    /// Drops the cache and all unsaved changes.
     pub fn discard(&mut self) {
         self.empty_cache();
         (self.unsaved, self.litter) = Default::default();
@@ -167,7 +167,7 @@ impl Pages {
         Ok((puts, deletes))
     }
 
-    /// That commit has been applied.
+    /// Call this once the unsaved changes are committed. It moves them to the cache.
     pub fn saved(&mut self, revision: Revision, moment: Moment) {
         (self.revision, self.moment) = (revision, moment);
         self.litter.clear();

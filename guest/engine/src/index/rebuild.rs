@@ -1,9 +1,9 @@
-//! Building the index from the records, in steps that each make one small commit. It both mends
+//! Building the index from the records, in steps that each make one small commit. This both mends
 //! damage and migrates a store of format 1.
 //!
-//! First it sweeps what is stored. It deletes the old pages, keeps every intact vector so that no
-//! text is embedded again, and notes each place that has a record or an entry. Then it indexes
-//! those places in order. Records are only read.
+//! First the rebuild sweeps what is stored. It deletes the old pages, keeps every intact vector so
+//! that no text is embedded again, and notes each position that has a record, a card or vectors.
+//! Then it indexes those positions in order. Records are only read.
 
 use std::rc::Rc;
 
@@ -34,7 +34,7 @@ const KINDS: [(&str, usize); 6] = [
 ];
 /// Records may be large, so only this many are read at a time.
 const RECORDS_A_READ: usize = 128;
-/// A record counts for one more with each of these in its text.
+/// A record costs one unit of work, and one more for every this many bytes of its text.
 const BYTES_A_UNIT: usize = 1024;
 
 /// Whether a rebuild is under way that may take more than a step. A lost head does not say how many
@@ -45,7 +45,7 @@ pub fn is_long(index: &Index) -> bool {
 }
 
 pub fn step(index: &mut Index) -> Result<()> {
-    // It is mostly the cards and vectors of the step before, which no later step reads.
+    // The cache mostly holds the cards and vectors of the previous step, which no later step reads.
     index.pages.empty_cache();
     let mut budget = index.tuning.rebuild_step;
     while budget > 0
@@ -90,7 +90,7 @@ fn sweep(index: &mut Index, kind: usize, after: Option<String>, budget: usize) -
     Ok((Some(progress), work.div_ceil(8)))
 }
 
-/// Returns the places that the value is of.
+/// Returns the positions of the records that the value belongs to.
 fn sweep_one(index: &mut Index, Entry { key, value }: Entry) -> Result<Vec<Seq>> {
     let opened = envelope::open(&key, &value)?;
     // If the head was lost, time must still not go back.
@@ -164,7 +164,7 @@ fn index_from(index: &mut Index, first: Seq, budget: usize) -> Result<Advance> {
     Ok((next.map(Progress::Indexing), work))
 }
 
-/// Takes out all stored vectors of these places, and gives back those that are right for the records.
+/// Deletes all stored vectors at these positions, and returns those that still fit their records.
 fn take_vectors(
     index: &mut Index,
     seqs: &[Seq],

@@ -28,8 +28,8 @@ use crate::vector::Vector;
 pub struct Index {
     pub head: Head,
     pub(super) pages: Pages,
-    /// This instance's own, each with whether a namespace uses it without adding it. The namespace
-    /// may have others.
+    /// The models that this instance has, each with whether a namespace uses it without adding it.
+    /// The namespace may use others too.
     at_hand: Rc<[(ModelId, bool)]>,
     pub tuning: Rc<Tuning>,
     /// How much damage was mended here and waits to be stored.
@@ -37,7 +37,7 @@ pub struct Index {
 }
 
 impl Index {
-    /// That of a namespace before its first commit.
+    /// The index of a namespace before its first commit.
     pub fn empty(
         storage: Rc<dyn Storage>,
         at_hand: Rc<[(ModelId, bool)]>,
@@ -56,7 +56,7 @@ impl Index {
         self.pages.revision
     }
 
-    /// Comes to the latest revision. If another writer has made it, all that was read is dropped.
+    /// Moves to the latest revision. If another writer has committed, the cache is dropped.
     pub fn catch_up(&mut self) -> Result<()> {
         let storage = self.pages.storage.clone();
         if self.revision() != 0 && storage.get(&[])?.revision == self.revision() {
@@ -99,7 +99,7 @@ impl Index {
         Ok(self.read(&spans, usize::MAX)?.concat())
     }
 
-    /// How many of a group, or of [`Term::STORED`], have each status.
+    /// How many records have each status, within a group or within [`Term::STORED`].
     pub fn count_statuses(&self, asked: &[(Status, Term)], now: Instant) -> Result<Vec<u64>> {
         let so_far = |term| Span::of(term).within(i64::MIN..=now.0);
         let spans = asked.iter().flat_map(|&(status, among)| {
@@ -109,7 +109,8 @@ impl Index {
         Ok(counts.chunks(2).map(|pair| pair[0].saturating_sub(pair[1])).collect())
     }
 
-    /// In that order. The index must have them all.
+    /// The cards at these positions, in the same order. A missing one means that the index is
+    /// damaged.
     pub fn cards(&self, seqs: impl IntoIterator<Item = Seq>) -> Result<Vec<Rc<Card>>> {
         let seqs: Vec<Seq> = seqs.into_iter().collect();
         let cards = self.pages.read::<Card>(seqs.iter().copied().map(Part::Card))?;
@@ -172,7 +173,7 @@ impl Index {
         Ok(self.pages.get(&[key], read)?.pop().flatten())
     }
 
-    /// All that any model has made of the record.
+    /// Every model's vectors, for each card.
     pub fn vectors(&self, cards: &[Rc<Card>]) -> Result<Vec<ByModel>> {
         let parts =
             cards.iter().flat_map(|it| it.models.iter().map(|&by| Part::Vectors(it.seq, by)));
@@ -187,7 +188,8 @@ impl Index {
         Ok(self.count(&[Span::of(Term::FOREIGN)])?[0])
     }
 
-    /// The languages in Latin letters, other than English, that more than a stray few are in.
+    /// The Latin-script languages, other than English, in which more than a few records are
+    /// written.
     pub fn languages(&self) -> Result<Vec<Language>> {
         let span = |it: Language| Span::of(Term::FOREIGN).within(it.number()..=it.number());
         let counts = self.count(&Language::latin().map(span).collect::<Vec<_>>())?;
@@ -195,7 +197,7 @@ impl Index {
         Ok(Language::latin().zip(counts).filter(|it| it.1 > few).map(|it| it.0).collect())
     }
 
-    /// Those that the namespace uses and this instance has. The built-in one is first.
+    /// The models that the namespace uses and this instance has. The built-in one is first.
     pub fn models(&self) -> impl Iterator<Item = ModelId> {
         let is_added = |model| self.head.models.get(model).is_some_and(|it| it.leaving.is_none());
         let is_leaving = |model| self.head.models.get(model).is_some_and(|it| it.leaving.is_some());
@@ -221,12 +223,12 @@ impl Index {
         atlas.map_or(Ok(Vec::new()), |it| it.nearest(&self.pages, query, count, &self.tuning))
     }
 
-    /// The model has read every record before this one.
+    /// The model has embedded every record before this position.
     pub fn embedded_below(&self, model: ModelId) -> Seq {
         self.head.models.get(&model).map_or(0, |atlas| atlas.complete_below)
     }
 
-    /// The first of [`Self::models`] that some record may still wait for.
+    /// The first of [`Self::models`] that may still have records queued.
     pub fn behind(&self) -> Option<ModelId> {
         self.models().find(|&model| self.embedded_below(model) < self.head.next_seq)
     }
@@ -241,7 +243,7 @@ impl Index {
         Ok(self.head.cards().saturating_sub(done.iter().sum()))
     }
 
-    /// The same for the one of [`Self::models`] that is furthest behind.
+    /// How many records wait for whichever of [`Self::models`] is furthest behind.
     pub fn queued(&self) -> Result<u64> {
         self.models().try_fold(0, |most, model| Ok(most.max(self.queued_for(model)?)))
     }

@@ -17,25 +17,25 @@ impl Term {
     pub const NONE: Self = Self(0);
     /// Every record.
     pub const STORED: Self = Self(1);
-    /// The damaged ones. Of the terms below, they keep only their id, key, links and expiry.
+    /// Damaged records. They keep only their terms for id, key and expiry.
     pub const SET_ASIDE: Self = Self(2);
-    /// By the first eight bytes of the id.
+    /// Every record, ordered by the first eight bytes of its id.
     pub const IDS: Self = Self(3);
-    /// By when they next need a write.
+    /// Records that will expire or be superseded, ordered by when that is due.
     pub const DUE: Self = Self(4);
-    /// By `recorded_at`.
+    /// Records ordered by `recorded_at`.
     pub const RECORDED: Self = Self(5);
-    /// By `event_at`, or else `recorded_at`.
+    /// Records ordered by `event_at`, or else `recorded_at`.
     pub const HAPPENED: Self = Self(6);
-    /// Those that supersede another, by `recorded_at`.
+    /// Records that supersede another, ordered by `recorded_at`.
     pub const CORRECTIONS: Self = Self(7);
-    /// Those that are current at some time, by [`Self::group`].
+    /// Records that are current at some time, ordered by [`Self::group`].
     pub const GROUPS: Self = Self(8);
-    /// By `recorded_at`.
+    /// Pinned records, ordered by `recorded_at`.
     pub const PINNED: Self = Self(9);
-    /// Those that are not English, by the number of their language.
+    /// Records that are not in English, ordered by the number of their language.
     pub const FOREIGN: Self = Self(10);
-    /// Those that lost a conflict with a memory from another store, which nobody has looked at.
+    /// Records that lost a conflict with a memory from another store, and that nobody has reviewed.
     pub const OVERRULED: Self = Self(11);
 
     fn new(kind: u8, bytes: impl AsRef<[u8]>) -> Self {
@@ -55,13 +55,13 @@ impl Term {
         Self::new(b'w', keyword)
     }
 
-    /// Where the tree has a keyword for records of this kind. Turns have postings of their own, so
-    /// that no number of them changes how facts are ranked.
+    /// The term of this keyword's posting list for records of this kind. Turns have lists of their
+    /// own, so that they never change how facts are ranked.
     pub fn posted(self, kind: Kind) -> Self {
         if kind == Kind::Facts { self } else { Self::of_pair(b'W', self.0, 0) }
     }
 
-    /// Those of one kind in a scope or in [`Self::RECORDED`], by `recorded_at`.
+    /// Narrows a scope or [`Self::RECORDED`] to the records of one kind, ordered by `recorded_at`.
     pub fn of_kind(self, kind: Kind) -> Self {
         Self::of_pair(b'F', self.0, kind as u64)
     }
@@ -89,8 +89,8 @@ impl Term {
         Self::new(b'k', key)
     }
 
-    /// Holders of its key in its scope that are not settled as superseded, so that a write passes
-    /// over history.
+    /// The holders of the record's key in its scope that are not settled as superseded. A write
+    /// looks here, and so skips the key's history.
     pub fn open_key(record: &Record) -> Option<Self> {
         let scope = Self::name(record.scope.as_deref());
         record.key.as_deref().map(|key| Self::of_pair(b'o', Self::key(key).0, scope.0))
@@ -111,53 +111,54 @@ impl Term {
         Self::of_pair(b'h', thread.0, scope.0)
     }
 
-    /// By `recorded_at`.
+    /// Records with this tag, ordered by `recorded_at`.
     pub fn tag(tag: &str) -> Self {
         Self::new(b't', tag)
     }
 
-    /// By `recorded_at`.
+    /// Records in this scope, ordered by `recorded_at`.
     pub fn in_scope(name: Self) -> Self {
         Self::of_pair(b'S', name.0, 0)
     }
 
-    /// By `recorded_at`.
+    /// Records in this category, ordered by `recorded_at`.
     pub fn in_category(name: Self) -> Self {
         Self::of_pair(b'C', name.0, 0)
     }
 
-    /// By `recorded_at`.
+    /// Records in this thread, ordered by `recorded_at`.
     pub fn in_thread(name: Self) -> Self {
         Self::of_pair(b'T', name.0, 0)
     }
 
-    /// Those of a scope, a category or [`Self::RECORDED`] that have a key and are not settled, by
-    /// `recorded_at`.
+    /// Narrows a scope, a category or [`Self::RECORDED`] to the records that have a key and are not
+    /// settled, ordered by `recorded_at`.
     pub fn keyed(among: Self) -> Self {
         Self::of_pair(b'K', among.0, 0)
     }
 
-    /// Those of one scope and one category.
+    /// The records of one scope and one category.
     pub fn group(scope: Self, category: Self) -> Self {
         Self::of_pair(b'G', scope.0, category.0)
     }
 
-    /// Those of a group or of [`Self::STORED`], by when they take on the status.
+    /// The records of a group or of [`Self::STORED`], ordered by when they take on the status.
     pub fn enters(status: Status, among: Self) -> Self {
         Self::of_pair(b'+', status as u64, among.0)
     }
 
-    /// The same, by when they lose it.
+    /// Like [`Self::enters`], ordered by when they lose the status.
     pub fn leaves(status: Status, among: Self) -> Self {
         Self::of_pair(b'-', status as u64, among.0)
     }
 
-    /// Those that the model has read to the end.
+    /// Records that the model has embedded to the end.
     pub fn embedded(model: ModelId) -> Self {
         Self::of_pair(b'E', model.0, 0)
     }
 
-    /// Which lists hold a record's codes. Its items are `at` the record, and name a list.
+    /// Which lists hold a record's codes. In these items, `at` is the record's position and `seq`
+    /// is the list's page.
     pub fn listed(model: ModelId) -> Self {
         Self::of_pair(b'L', model.0, 0)
     }
@@ -171,12 +172,13 @@ impl Term {
         let mut terms = vec![Self::id(record.id)];
         terms.extend(record.key.as_deref().map(Self::key));
         terms.extend(record.extras.verdict().and_then(|it| it.lost_to).map(|_| Self::OVERRULED));
-        // What only the clock or a verdict has settled may still be in conflict with a memory from elsewhere.
+        // A record that only the clock or a verdict has settled may still conflict with a memory
+        // from another store.
         if !record.life.settled || record.extras.links().is_some_and(|it| !it.end().settled) {
             terms.extend(
                 record.extras.lineage().filter(|_| record.key.is_none()).map(Self::lineage),
             );
-            // Two turns may well say the same.
+            // Turns are not checked for duplicates: two may well say the same.
             terms.extend(record.extras.speaker().is_none().then(|| Self::substance(record)));
             terms.extend(Self::open_key(record));
         }

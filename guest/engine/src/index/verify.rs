@@ -20,7 +20,7 @@ const LISTS: usize = 16;
 pub struct Checked {
     /// How many records were there to read.
     pub records: u32,
-    /// Those that are damaged or missing, and not yet set aside.
+    /// The records that are damaged or missing, and not yet set aside.
     pub damaged: Vec<Seq>,
     /// Where the next batch starts.
     pub next: Option<Seq>,

@@ -22,7 +22,7 @@ const LOG_LENGTH: usize = 64;
 pub struct Replacement {
     pub old: Option<Rc<Card>>,
     pub new: Option<Card>,
-    /// Newly made. Those of the other models that `new` names stay as they are.
+    /// Newly computed vectors. Those of the other models in `new` stay as they are.
     pub vectors: ByModel,
 }
 
@@ -32,7 +32,7 @@ impl Replacement {
     }
 }
 
-/// For one model: the records whose codes go, and the vectors whose codes come.
+/// For one model: the records whose codes are removed, and the vectors whose codes are added.
 type Traffic = (Vec<Seq>, Vec<(Seq, Vector)>);
 
 /// An entry that is taken out leaves no trace in the index.
@@ -127,14 +127,15 @@ pub fn set_aside(index: &mut Index, seqs: impl IntoIterator<Item = Seq>) -> Resu
     replace(index, replacements)
 }
 
-/// Notes that the model has read every record before `seq`.
+/// Notes that the model has embedded every record before `seq`.
 pub fn mark_embedded_below(index: &mut Index, model: ModelId, seq: Seq) {
     index.head.models.entry(model).or_default().complete_below = seq;
 }
 
 /// The change that brings storage to this index, as the revision `next` and at the head's moment.
 pub fn change(index: &mut Index, next: Revision) -> Result<Change> {
-    // A host that runs `maintain` when it is due then also finishes a rebuild, or a queue.
+    // An unfinished rebuild or queue is reported as due now, so that a host that runs `maintain` on
+    // time finishes it.
     index.head.has_queue = index.is_behind();
     let is_due_now =
         index.head.rebuild.is_some() || index.head.has_queue || index.head.leaving().is_some();
@@ -150,7 +151,7 @@ pub fn change(index: &mut Index, next: Revision) -> Result<Change> {
     Ok(Change { expected, next, puts, deletes, erase: false, next_due })
 }
 
-/// That change has been applied. Returns how many repairs it stored.
+/// Call this once the change is committed. Returns how many repairs it stored.
 pub fn saved(index: &mut Index, change: &Change) -> u32 {
     index.pages.saved(change.next, index.head.moment);
     std::mem::take(&mut index.repairs)

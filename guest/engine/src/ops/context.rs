@@ -25,9 +25,11 @@ use crate::transaction::Transaction;
 
 const DEFAULT_BUDGET: u32 = 500;
 const MEMORIES: usize = 100;
-/// The sizes that a passage is tried in, in bytes. A text that is no longer is given whole or not at all.
+/// The sizes to try for a passage, in bytes. A text within the first size is given whole or not at
+/// all.
 const PASSAGE_BYTES: [usize; 2] = [600, 200];
-/// Of each end of the last conversation. They come on top of the budget.
+/// The most bytes given from each end of the last conversation. They do not count against the
+/// budget.
 const CARRIED_BYTES: usize = 280;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -164,7 +166,7 @@ fn choose(
     present: &Present,
 ) -> Result<(Vec<Rc<Card>>, Vec<Ranking>)> {
     let is_open = |card: &Card| !card.is(Flag::Sensitive);
-    // A scope's own holder of a key comes first, and hides the one for everywhere.
+    // A key's holder in the caller's scope comes first, and hides the holder that has no scope.
     let mut keys = HashSet::new();
     let mut is_shown = |card: &Card| {
         (!card.has_key() || !filter.reach.is_scoped() || keys.insert(card.key.0)) && is_open(card)
@@ -218,7 +220,7 @@ fn briefing(filter: &Filter, mut is_shown: impl FnMut(&Card) -> bool) -> Result<
     Ok(cards)
 }
 
-/// Whether it is for everywhere, and the caller's own scope has a value for its key.
+/// Whether the card has no scope, and the caller's own scope has a current value for its key.
 fn is_overridden(card: &Card, filter: &Filter) -> Result<bool> {
     if !card.has_key() || !filter.reach.is_scoped() || filter.reach.owns(card) {
         return Ok(false);
@@ -228,8 +230,8 @@ fn is_overridden(card: &Card, filter: &Filter) -> Result<bool> {
     Ok(filter.index.find(card.key)?.iter().any(is_own))
 }
 
-/// What it costs to show this text of the record. Clients' tokenisers differ: about four ASCII
-/// characters or one other make a token, and a few frame a line.
+/// Estimates the tokens that showing this text costs, as clients' tokenisers differ. A token is
+/// four ASCII characters or one other character, and the line around the text adds a few.
 fn tokens(text: &str, record: &Record) -> u32 {
     let chars = text.chars().chain(record.key.iter().flat_map(|key| key.chars()));
     chars.map(|c| if c.is_ascii() { 1 } else { 4 }).sum::<u32>().div_ceil(4) + 8

@@ -145,7 +145,7 @@ fn next_draft(
 /// If another memory already says what `new` does, that one becomes the successor.
 fn succeed(tx: &mut Transaction, old: &Record, new: Record, reach: Reach) -> Result<Seq> {
     let alike = search::alike(tx, &new.text, reach)?;
-    // One without a successor cannot be an earlier version of `old`.
+    // A twin that has no successor cannot be an earlier version of `old`, so no cycle can form.
     let twin = twins::twins(tx, &new, &alike)?
         .into_iter()
         .find(|twin| twin.id != old.id && twin.superseded_by.is_empty() && can_merge(twin, &new));
@@ -233,7 +233,7 @@ fn can_merge(a: &Record, b: &Record) -> bool {
     agree(&a.key, &b.key) && agree(&a.thread, &b.thread) && agree(&a.event_at, &b.event_at)
 }
 
-/// `twin`, with all that it lacks of `new`. It lasts as long as the longer of the two.
+/// `twin`, with its missing fields filled in from `new`, and the later of the two expiries.
 fn merged(mut twin: Record, new: Record) -> Result<Record> {
     twin.key = twin.key.or(new.key);
     twin.thread = twin.thread.or(new.thread);

@@ -20,7 +20,7 @@ const PAGE: usize = 200;
 
 #[derive(Debug, Default, Deserialize)]
 pub struct ExportRequest {
-    /// From the reply before. It is the last storage key that was read.
+    /// The cursor of the previous reply, which is the last storage key that was read.
     pub cursor: Option<String>,
 }
 
@@ -59,7 +59,8 @@ fn export(engine: &mut Engine, request: &ExportRequest, caller: &Caller) -> Resu
         }
         match envelope::open(&key, &value)?.and_then(|value| Record::of_stored(&key, value)) {
             Some(record) if record.life.is_kept(view.now) && reach.reads(&record) => {
-                // What is stored has been let in once, and must get in again from a backup.
+                // A stored credential was allowed in once, so a restore from this export must allow
+                // it too.
                 let allow_secret = screen::holds_credential(&record).then_some(true);
                 let line = Line { allow_secret, ..Line::of_memory(record.show(view))? };
                 reply.lines.push(line.json()?);
@@ -71,8 +72,8 @@ fn export(engine: &mut Engine, request: &ExportRequest, caller: &Caller) -> Resu
     Ok(reply)
 }
 
-/// The next values. A record that the index knows and storage passed over is there as an empty
-/// one, so that it counts as damaged.
+/// The next page of values. A record that is in the index but missing from storage appears as an
+/// empty value, so that it counts as damaged.
 fn export_page(
     engine: &mut Engine,
     prefix: &str,

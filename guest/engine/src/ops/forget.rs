@@ -22,7 +22,7 @@ use crate::transaction::Transaction;
 use crate::{input, naming, text};
 
 const DEFAULT_TOP_K: u32 = 3;
-/// For how many memories the turns that are like them are listed, and how many for each.
+/// Similar turns are listed for this many of the forgotten memories, and this many for each.
 const SAID_TOO: usize = 3;
 const IDS: usize = 1000;
 
@@ -74,7 +74,8 @@ fn forget(tx: &mut Transaction, request: &ForgetRequest, caller: &Caller) -> Res
                     with_words(tx, key, top_k, reach)?
                 };
                 named.append(&mut chain::versions(tx, &named, Direction::Earlier)?);
-                // A scope's caller reads what is stored for everywhere, but erases it only by id.
+                // A scoped caller can read memories that have no scope, but can erase them only by
+                // id.
                 let scopes = tx.index.cards(named.iter().map(|record| record.seq))?;
                 let mut scopes = scopes.iter().map(|card| card.scope);
                 named.retain(|_| scopes.next().is_some_and(|scope| reach.is_home(scope)));
@@ -96,7 +97,7 @@ fn forget(tx: &mut Transaction, request: &ForgetRequest, caller: &Caller) -> Res
 
     if !request.dry_run {
         doomed.iter().try_for_each(|record| chain::erase(tx, record.seq, record.id))?;
-        // Even with nothing to erase: this may be the retry of a call whose scrub failed.
+        // Scrub even if nothing was erased: this may be the retry of a call whose scrub failed.
         tx.changes.scrub = tx.index.revision() != 0;
         candidates = tx.records(candidates.iter().map(|record| record.seq))?;
     }
@@ -105,7 +106,8 @@ fn forget(tx: &mut Transaction, request: &ForgetRequest, caller: &Caller) -> Res
     Ok(ForgetReply { deleted: show(doomed), candidates: show(candidates) })
 }
 
-/// The turns in which the first of these memories may have been said. They would still be quoted.
+/// The turns in which the first few of these memories may have been said. The caller is told of
+/// them, because they could still be quoted.
 fn said_too(tx: &mut Transaction, doomed: &[Record], reach: Reach) -> Result<Vec<Record>> {
     if tx.index.head.turns() == 0 {
         return Ok(Vec::new());
@@ -158,7 +160,8 @@ fn even_if_damaged(tx: &mut Transaction, cards: &[Rc<Card>]) -> Result<Vec<Recor
     Ok(records)
 }
 
-/// The one fact among the nearest that the phrase names in other words, if any, and the nearest.
+/// Searches for the phrase. Returns the one fact that it names in other words, if there is one, and
+/// the nearest facts.
 fn with_words(
     tx: &mut Transaction,
     phrase: &str,

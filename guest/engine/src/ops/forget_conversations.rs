@@ -98,7 +98,7 @@ fn thread(tx: &Transaction, name: &str, reach: Reach) -> Result<Term> {
     }
 }
 
-/// Where it got to, and what it erased on the way.
+/// The position that a step reached, and the turns that it erased.
 type Step = Option<((i64, Seq), Vec<Rc<Card>>)>;
 
 fn step(
@@ -125,7 +125,7 @@ fn step(
         let threads: BTreeSet<Term> =
             doomed.iter().filter(|it| it.is_in_thread()).map(|it| it.thread).collect();
         threads.into_iter().try_for_each(|thread| silences::note(tx, thread, period))?;
-        // Even with nothing to erase: this may be the retry of a call whose scrub failed.
+        // Scrub even if nothing was erased: this may be the retry of a call whose scrub failed.
         tx.changes.scrub |= items.is_empty() && tx.index.revision() != 0;
     }
     Ok(items.last().map(|last| (last.position(), doomed)))

@@ -10,20 +10,22 @@ use crate::request::{Caller, Request};
 use crate::transaction::Transaction;
 use crate::{input, scopes};
 
-/// Where the caller's project is. It writes only when that is news.
+/// Tells the engine which folder the caller's project is in. Nothing is written if it knows
+/// already.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct GatherRequest {
-    /// What was stored under this name joins the project, and the name then leads there.
+    /// Memories stored under this name move to the project's scope, and the name becomes its alias.
     pub folder: String,
-    /// Names that the project may have had. If the folder leads to one, that scope joins it too.
+    /// Names that the project may have had. If the folder is an alias of one, that scope's memories
+    /// move too.
     pub formerly: Vec<String>,
     /// Memories are about to be stored under the folder's name, so it must not lead to another project.
     pub claims_folder: bool,
 }
 
 impl Request for GatherRequest {
-    /// The name under which memories still are, if storage would not take their move.
+    /// The old scope that still has memories, if storage refused to move them.
     type Reply = Option<String>;
 
     fn run(&self, engine: &mut Engine, caller: &Caller) -> Result<Self::Reply, Error> {
@@ -54,7 +56,7 @@ fn step(
     tx.changes.is_maintenance = true;
     let alias = tx.index.alias(&folder)?;
     if name == folder {
-        // There is no repository here any more, so the one that was has gone elsewhere.
+        // The folder no longer holds a repository, so its alias to the old project is stale.
         let is_stale = alias.is_some_and(|alias| alias.is_folder);
         tx.changes.aliases.extend(is_stale.then_some((folder, None)));
         return Ok(is_stale);
@@ -69,7 +71,7 @@ fn step(
         *moving = Some(before);
         return Ok(true);
     }
-    // A store holds no names of projects that it knows nothing of.
+    // Do not store the name of a project that has no memories here.
     if scopes::size(tx.index, &scope)? == 0 && (before == folder || !request.claims_folder) {
         return Ok(false);
     }

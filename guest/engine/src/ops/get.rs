@@ -89,7 +89,7 @@ fn history(
     Ok(versions.into_iter().map(|version| version.show(tx.view())).collect())
 }
 
-/// The current holder, or else the next, or else the last.
+/// The key's current holder, or else its next one, or else its last.
 fn holder(tx: &mut Transaction, key: &str, reach: Reach) -> Result<Record> {
     let view = tx.view();
     let standing = |card: &Rc<Card>| match card.life.status(view) {
@@ -112,7 +112,7 @@ fn holder(tx: &mut Transaction, key: &str, reach: Reach) -> Result<Record> {
     })
 }
 
-/// As they were recorded, except that a version always comes after those that it supersedes.
+/// Sorts by `recorded_at`, except that a version always comes after those that it supersedes.
 fn in_order(mut versions: Vec<Record>) -> Vec<Record> {
     versions.sort_by_key(|version| (version.life.recorded_at, version.seq));
     let mut waiting: Vec<Id> = versions.iter().rev().map(|version| version.id).collect();

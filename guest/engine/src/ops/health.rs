@@ -15,7 +15,7 @@ use crate::request::{Caller, Request};
 use crate::search::{Filter, Timeline};
 use crate::transaction::Transaction;
 
-/// Much of a store is at least so many memories, and one in so many.
+/// Suggest a multilingual model once at least 3 memories, and one in 10, are not in English.
 const MUCH: (u64, u64) = (3, 10);
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -12,7 +12,7 @@ use crate::request::{Caller, Request};
 use crate::transaction::Transaction;
 
 const DISCARDS_A_COMMIT: usize = 256;
-/// More than the longest text takes.
+/// A bound on the rounds of maintenance for one memory. The longest text needs fewer.
 const ROUNDS_A_MEMORY: u32 = 64;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -69,8 +69,8 @@ fn maintain(engine: &mut Engine, request: &MaintainRequest) -> Result<MaintainRe
     let (mut erased, mut embedded) = (0, 0);
     engine.retry(Engine::catch_up_for_good)?;
     let until = request.seconds.map(|seconds| engine.now().0 + i64::from(seconds) * 1_000_000);
-    // Each round settles or erases a memory, or embeds a part of one. The bound keeps an index that
-    // lies from making it endless.
+    // Each round settles or erases a memory, or embeds a part of one. The bound keeps a damaged
+    // index from making the loop endless.
     for _ in 0..=engine.transact(|tx| count(tx, Term::STORED))?.saturating_mul(ROUNDS_A_MEMORY) {
         let embeds = until.is_none_or(|until| engine.now().0 < until);
         if !engine.needs_maintenance(embeds) {
@@ -117,7 +117,8 @@ fn verify(engine: &mut Engine) -> Result<u32> {
     Ok(records)
 }
 
-/// Their ids are not marked as forgotten, so an export can still restore them.
+/// Deletes a batch of damaged records. Their ids are not marked as forgotten, so an export can
+/// still restore them.
 fn discard_damaged(tx: &mut Transaction) -> Result<u32> {
     let damaged = tx.index.first(Span::of(Term::SET_ASIDE), DISCARDS_A_COMMIT)?;
     damaged.iter().for_each(|item| tx.delete(item.seq()));

@@ -83,7 +83,7 @@ fn add(tx: &mut Transaction, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// A host that lacks the model can do this too.
+/// This works even on a host that lacks the model.
 fn remove(tx: &mut Transaction, name: &str) -> Result<()> {
     let own = named(tx.host, name).ok();
     if own.is_some_and(|model| is_built_in(tx.host, model)) {

@@ -18,7 +18,7 @@ use crate::transaction::Transaction;
 use crate::{cursor, history, input, text};
 
 const DEFAULT_LIMIT: u32 = 10;
-/// Records read at a time when their text decides.
+/// How many records to read at a time when filtering on their text.
 const BATCH: usize = 256;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]

@@ -61,7 +61,8 @@ fn ends(tx: &mut Transaction, request: &RenameScopeRequest) -> Result<(String, O
     Ok((from, to))
 }
 
-/// The old name leads to the new one only at the end, so that every memory has a name that reaches it.
+/// The old name becomes an alias only after the last batch, so that memories not yet moved can
+/// still be reached.
 fn step(tx: &mut Transaction, from: &str, to: Option<&str>) -> Result<usize> {
     let moved = scopes::move_batch(tx, from, to)?;
     tx.changes.aliases.extend(to.map(|to| (to.to_owned(), None)));

@@ -16,7 +16,7 @@ use crate::transaction::Transaction;
 use crate::{cursor, input};
 
 const DEFAULT_LIMIT: u32 = 20;
-/// Each takes a search, so one call looks at no more.
+/// The most memories that one call looks at, as each costs a search.
 const MEMORIES: usize = 200;
 /// The most pairs in which one memory is the newer.
 const PAIRS_A_MEMORY: usize = 2;
@@ -103,7 +103,7 @@ fn made_apart(tx: &mut Transaction, reach: Reach, limit: usize) -> Result<Vec<Pa
     Ok(pairs)
 }
 
-/// With the older memories that are most like it, unless someone has chosen to keep both.
+/// Pairs `newer` with the older memories most like it, unless someone has chosen to keep both.
 fn pairs(tx: &mut Transaction, newer: &Place, filter: &Filter) -> Result<Vec<Pair>> {
     let own = &newer.card;
     // The turns of one conversation are alike by nature, and two projects may well differ.

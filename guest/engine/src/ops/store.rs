@@ -150,7 +150,7 @@ fn store(tx: &mut Transaction, request: &StoreRequest, caller: &Caller) -> Resul
     Ok(StoreReply { outcome, memory: record.show(view), similar, before })
 }
 
-/// A past value that is stored twice is in the history once.
+/// Finds the draft at its place in the key's history, so that a past value is not added twice.
 fn twin_in_history(tx: &mut Transaction, draft: &Record) -> Result<Option<Record>> {
     let Some(next) = backdating::backdated(tx, draft)? else { return Ok(None) };
     let just_before = chain::versions_up_to(tx, &[next], Direction::Earlier, 1)?;
@@ -178,7 +178,7 @@ fn draft(tx: &Transaction, request: &StoreRequest, caller: &Caller) -> Result<Re
     Ok(record)
 }
 
-/// Gives the first of two duplicates what the second brought.
+/// Updates the stored memory with the labels, expiry and pin of its duplicate.
 fn refresh(
     tx: &mut Transaction,
     first: &Record,

@@ -17,7 +17,7 @@ pub enum Kind {
 
 pub struct Label {
     pub kind: Kind,
-    /// Of the whole word or identifier that it is in, such as `DB_PASSWORD`.
+    /// The start of the whole word or identifier that holds the label, such as `DB_PASSWORD`.
     pub start: usize,
     pub end: usize,
 }
@@ -37,14 +37,14 @@ const PIN_STEMS: &str = "geheimzahl,пин,暗証番号,pincode,pinkod";
 const PASSWORD_WORDS: &str = "pass,pwd,pw,psk,pword,mdp,clave";
 const TOKEN_WORDS: &str = "clé,chave,chiave,llave";
 const DOUBTFUL_WORDS: &str = "key,auth,session,sessionid,cookie,sig,pat";
-/// Before "key", they make it a secret one.
+/// One of these words before "key" makes the key a secret.
 const SECRET_KEYS: &str = "access account activation admin api app application auth client deploy \
     encryption hmac licence license master pragma preshared private product recovery root secret \
     security service session shared signing sign subscription webhook wifi wpa write";
-/// Before a label, they make it harmless.
+/// One of these words before a label makes it harmless, as in "public key".
 const OPEN_KEYS: &str = "cache design foreign idempotency lookup next page partition primary pub \
     public publishable sort";
-/// After a label, they name something about the secret.
+/// One of these words after a label names something about the secret, as in "password policy".
 pub const ABOUT: &str = "algorithm arn cmd command count digest dir encoder endpoint env error expires \
     expiry field file files fingerprint format hash hasher hashers header hint id ids input kind label \
     len length manager max method min name names path pattern policy prefix prompt range re ref regex \
@@ -78,9 +78,10 @@ static CUES: LazyLock<Cues> = LazyLock::new(|| {
     (cues, automaton)
 });
 
-/// In the order of the lists above.
+/// The labels in the text, in the order of the lists above.
 pub fn find(text: &str) -> Vec<Label> {
-    // Letters whose small form has another length stay as they are, so that offsets hold.
+    // A letter whose lowercase form has a different byte length is left alone, so that offsets stay
+    // valid.
     let small = |c: char| c.to_lowercase().next().filter(|it| it.len_utf8() == c.len_utf8());
     let lowercase: String = text.chars().map(|c| small(c).unwrap_or(c)).collect();
     let (cues, automaton) = &*CUES;
@@ -95,7 +96,8 @@ pub fn find(text: &str) -> Vec<Label> {
     labels.collect()
 }
 
-/// A few kilobytes of that have every short word in them, by chance.
+/// Whether `at` is inside a run of base64. A few kilobytes of base64 contain every short word by
+/// chance.
 pub fn is_in_base64(text: &str, at: usize) -> bool {
     const LEAST: usize = 40;
     let is_digit = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);

@@ -1,4 +1,5 @@
-//! Taking the secrets out of what was said. Nobody is there to read a refusal, so the rest is kept.
+//! Masking the secrets in a turn. Nobody would see a refusal during capture, so the rest of the
+//! turn is kept.
 
 use std::collections::VecDeque;
 
@@ -7,14 +8,17 @@ use crate::text;
 
 const MASK: &str = "[masked]";
 const PRIVATE: [&str; 2] = ["<private>", "</private>"];
-/// A shorter secret, such as a PIN, could be something else where it stands again.
+/// The shortest secret to remember. A shorter one, such as a PIN, could mean something else where
+/// it appears again.
 const TELLING_BYTES: usize = 6;
 /// How many of the latest secrets are looked for.
 const REMEMBERED: usize = 64;
-/// A mask can bring a further value within its label's reach, as in a long table.
+/// Masking is repeated, because a mask can shorten the text and bring another value within its
+/// label's reach, as in a long table.
 const ROUNDS: usize = 4;
 
-/// It masks a secret that it has once seen wherever that comes again, as in a reply that repeats it.
+/// Remembers the secrets that it has seen, and masks them wherever they recur, as in a reply that
+/// repeats one.
 #[derive(Default)]
 pub struct Masker {
     known: VecDeque<String>,
@@ -45,7 +49,7 @@ impl Masker {
     }
 
     fn learn(&mut self, secrets: &[&str]) {
-        // In a command, what ends the word may be no part of the secret.
+        // In a command, trailing punctuation may not be part of the secret.
         let bare = secrets.iter().map(|it| it.trim_end_matches([';', ',', '.', ')', '&', '|']));
         for secret in bare.filter(|secret| secret.len() >= TELLING_BYTES) {
             self.known.retain(|known| known != secret);
@@ -55,7 +59,7 @@ impl Masker {
     }
 }
 
-/// Without those that are masked already.
+/// The secrets in the text that are not yet masked.
 fn secrets(text: &str) -> Vec<&str> {
     let masks: Vec<usize> = text.match_indices(MASK).map(|(at, _)| at).collect();
     let has_mask = |secret: &str| {
@@ -83,7 +87,8 @@ fn masked(text: &str, secrets: &[&str]) -> String {
     kept + &text[end..]
 }
 
-/// A `<private>` that is never closed runs to the end. One between backticks is only spoken of.
+/// Removes the `<private>` parts. One that is never closed runs to the end. A tag between backticks
+/// is only a mention, and opens nothing.
 fn without_private(text: &str) -> String {
     let (mut kept, mut from, mut depth) = (String::new(), 0, 0_usize);
     for (at, _) in text.match_indices('<') {

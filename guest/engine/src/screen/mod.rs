@@ -18,12 +18,12 @@ use crate::fault::{Fault, Result};
 use crate::fields::fields;
 use crate::record::Record;
 
-/// What the caller insists on.
+/// What the caller has allowed past the screen.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Allowed {
     Nothing,
     Numbers,
-    /// And numbers.
+    /// Credentials, and identifying numbers too.
     Secrets,
 }
 
@@ -33,8 +33,9 @@ impl Allowed {
     }
 }
 
-/// Refuses a record with a credential or an identifying number in any field. One that is allowed
-/// marks the record as sensitive. What `earlier` already holds has been let in once, and passes.
+/// Refuses a record with a credential or an identifying number in any field. If the caller allows
+/// it, the record is marked as sensitive instead. A field that `earlier` already had passes, as it
+/// was let in before.
 pub fn admit(record: &mut Record, earlier: Option<&Record>, allowed: Allowed) -> Result<()> {
     let known = earlier.map(screened).unwrap_or_default();
     let mut is_sensitive = record.sensitive;

@@ -15,7 +15,7 @@ struct Shape {
     name: &'static str,
     cues: &'static [&'static str],
     pattern: Regex,
-    /// Judges the pattern's last group, given what follows it.
+    /// Confirms a match, given the pattern's last group and the text after it.
     confirm: fn(&str, &str) -> bool,
 }
 
@@ -29,7 +29,7 @@ impl Shape {
         Self { name, cues, pattern: Regex::new(pattern).expect("a constant pattern"), confirm }
     }
 
-    /// Where each value stands.
+    /// The byte range of each confirmed match.
     fn find<'a>(
         &'a self,
         text: &'a str,
@@ -143,7 +143,8 @@ fn tokens(text: &str) -> impl Iterator<Item = &str> {
             let bodies =
                 TOKEN_STARTS.iter().filter_map(|start| Some((start, word.strip_prefix(start)?)));
             bodies.filter(|(_, body)| body.len() >= 20).any(|(start, body)| {
-                // After so short a start, a hash is as likely.
+                // After a short prefix such as `key-`, hexadecimal digits may just as well be a
+                // hash.
                 let is_distinct =
                     start.len() > 4 || !start.ends_with(['-', '.']) || *start == "sk-";
                 let is_unbroken =
@@ -176,7 +177,7 @@ static CREDENTIALS: LazyLock<[Shape; 9]> = LazyLock::new(|| {
             ),
             |value, _| !is_placeholder(value),
         ),
-        // AWS's secret key has no sign of its own, but follows its id.
+        // An AWS secret key has no prefix of its own, but follows its key id.
         Shape::new(
             "an access token",
             &["akia", "asia"],
@@ -279,7 +280,8 @@ pub fn secrets(text: &str) -> Vec<&str> {
     for shape in CREDENTIALS.iter().chain(&*NUMBERS) {
         let mut end = 0;
         for value in shape.find(text, &lowercase) {
-            // The patterns stop once they are sure, which may be before the secret does.
+            // A pattern matches only enough to be sure, so extend the match to the end of the
+            // secret.
             let rest = &text[value.end..];
             let more = match shape.name {
                 _ if value.end <= end => continue,
@@ -293,7 +295,7 @@ pub fn secrets(text: &str) -> Vec<&str> {
     secrets
 }
 
-/// That of its closing line. One that has none takes the rest of the text.
+/// The end of a private key's closing line. Without one, the key takes the rest of the text.
 fn end_of_key(rest: &str) -> Option<usize> {
     const DASHES: &str = "-----";
     let name = rest.find("-----END")? + DASHES.len();

@@ -14,7 +14,7 @@ const COPULAS: &str =
 /// They lead to what a secret is for or where it is kept, as in "the password for db01".
 const PREPOSITIONS: &str = "at for from in of on under with für vom von auf bei de del des di du da do \
     para pour per voor van для от до till til";
-/// They say something about a password, where a password could stand.
+/// Words that describe a password and could be mistaken for one, as in "the password is weak".
 const DESCRIPTIONS: &str = "bad bitwarden blank bool boolean bytes correct dashlane default different \
     empty false fine forgotten good hard hidden incorrect insecure invalid keepass keepassxc keychain \
     lastpass long lost mandatory necessary new none null old optional private reset safe same secure \
@@ -28,16 +28,16 @@ enum Tie {
     Next,
     /// After `:`, `=` or "is".
     Stated,
-    /// The same, or the next word, in quotes.
+    /// In quotes, either as the next word or after `:`, `=` or "is".
     Quoted,
 }
 
 struct Word<'a> {
     text: &'a str,
     is_quoted: bool,
-    /// All between it and the word or label before.
+    /// The text between this word and the previous word or label.
     gap: &'a str,
-    /// All after it, as far as we look.
+    /// The text after this word, as far as the search reaches.
     rest: &'a str,
 }
 
@@ -56,7 +56,8 @@ pub fn secrets(text: &str) -> Vec<&str> {
     let whole = |word: Word| {
         let rest = &text[text::offset_in(text, word.text)..];
         let goes_on = !word.is_quoted && !word.text.contains('-') && word.is_passphrase();
-        // A word was read only as far as we look, and only up to a sign that may be part of it.
+        // The word may have been cut at `REACH_BYTES`, or at a sign that is part of the secret.
+        // Extend it to its real end.
         let is_end =
             |c: char| if goes_on { c == '\n' } else { c.is_whitespace() || "\"'`<".contains(c) };
         let (own, more) = rest.split_at(word.text.len());
@@ -92,7 +93,7 @@ fn values<'a>(text: &'a str, label: &Label) -> Vec<Word<'a>> {
 /// The words after a label to the end of its sentence, each with how it is tied to the label.
 fn tied(after: &str) -> Vec<(Word<'_>, Tie)> {
     let mut tied: Vec<(Word, Tie)> = Vec::new();
-    // Until a value has come, the words so far are all "is", or say what the secret is for.
+    // A value is awaited while every word so far is like "is", or says what the secret is for.
     let (mut awaits_value, mut is_qualified) = (true, false);
     for word in words(after).take(REACH_WORDS) {
         let previous = tied.last().map(|(word, _)| word.text);
@@ -130,7 +131,8 @@ fn tied(after: &str) -> Vec<(Word<'_>, Tie)> {
         let is_place = previous.is_some_and(|it| is_among(PREPOSITIONS, it) && it != "with");
         let says_what_for =
             tie == Tie::Near && (is_place || word.rest.starts_with([':', '=', '(']));
-        // It is kept in the list for the next word to look back on.
+        // A word that says what the secret is for is blanked, but stays in the list as the next
+        // word's `previous`.
         let text = if says_what_for && look(word.text) == Look::Chosen { "" } else { word.text };
         tied.push((Word { text, ..word }, tie));
     }
@@ -151,7 +153,8 @@ fn column<'a>(before: &str, after: &'a str) -> impl Iterator<Item = Word<'a>> {
     cells.filter_map(|cell| words(cell).next().filter(|word| word.is_last_of_line()))
 }
 
-/// Runs of what a secret can be made of, or whole quoted strings. Unspaced scripts part them.
+/// Splits the text into runs of characters that a secret can have, or whole quoted strings. A
+/// character of an unspaced script ends a run.
 fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
     let is_letter = |c: char| {
         c.is_ascii_graphic()
@@ -170,7 +173,7 @@ fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
             let quoted =
                 quote.and_then(|_| from.find(closes)).filter(|&end| !from[end..].starts_with('\n'));
             let end = from.find(|c| !is_letter(c) || "\"'`|,;".contains(c)).unwrap_or(from.len());
-            // The end of a tag or a field of a query string or an assignment.
+            // A word ends at a closing tag, or after the name in a query string or an assignment.
             let end = from[..end].find("</").unwrap_or(end);
             let name = from[..end].find(['=', ':']).filter(|&at| {
                 from[..at].chars().all(|c| c.is_ascii_lowercase() || c == '_')
@@ -202,7 +205,8 @@ impl Word<'_> {
         !self.rest.lines().next().unwrap_or_default().contains(char::is_alphanumeric)
     }
 
-    /// Whether it is, or with the rest of its line makes, several words that are no sentence.
+    /// Whether the word, alone or with the rest of its line, is several words that form no
+    /// sentence.
     fn is_passphrase(&self) -> bool {
         let line = if self.is_quoted { "" } else { self.rest.lines().next().unwrap_or_default() };
         let own: Vec<&str> = self.text.split([' ', '-']).collect();
@@ -261,7 +265,7 @@ fn is_password(word: &Word, tie: Tie) -> bool {
     }
 }
 
-/// Whether its capitals fall as they do in no word or name.
+/// Whether the capitals are mixed in a way that no word or name has.
 fn is_jumbled(letters: &str) -> bool {
     let runs = |is_gap: fn(char) -> bool| letters.split(is_gap).filter(|run| !run.is_empty());
     letters.len() >= 8

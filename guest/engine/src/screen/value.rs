@@ -17,7 +17,7 @@ pub enum Look {
 
 /// Signs that people put in passwords, and seldom in names.
 const SIGNS: &str = "!@#$%^&*+=?~";
-/// With digits after them, they name a standard or a product.
+/// Words that name a standard or a product when digits follow, as in `sha256`.
 const NAMES: &str = "aes argon auth base bcrypt chacha ed es hs http ipv iso md oauth office pbkdf \
     pkcs python rfc rs rsa scram sha ssl tls utf windows wpa x";
 
@@ -45,7 +45,8 @@ pub fn look(word: &str) -> Look {
     }
 }
 
-/// A sign that leads is code, as in `&str`, and one that ends a plain word is punctuation.
+/// Whether the word has a sign as a password does. A leading sign is code, as in `&str`, and one
+/// that ends a plain word is punctuation.
 pub fn has_sign(word: &str) -> bool {
     let has_digit = word.contains(|c: char| c.is_ascii_digit());
     let is_sign = |c| SIGNS.contains(c);
@@ -101,7 +102,7 @@ fn is_place(word: &str) -> bool {
     let is_small = |name: &str| name.len() > 1 && name.bytes().all(|b| b.is_ascii_lowercase());
     let is_address = word.split_once('@').is_some_and(|(user, place)| {
         let host = place.split([':', '/']).next().unwrap_or_default();
-        // With no user, it is the rest of a URL such as `user:password@host:5432`.
+        // With no user before the `@`, this is the rest of a URL such as `user:password@host:5432`.
         host.rsplit_once('.').is_some_and(|(_, top)| is_small(top))
             || (user.is_empty() && (host != place || is_small(host)))
     });

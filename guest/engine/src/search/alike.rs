@@ -30,8 +30,8 @@ pub fn alike(tx: &mut Transaction, text: &str, reach: Reach) -> Result<Vec<(Rc<C
     Ok(alike.into_iter().map(|(likeness, place)| (place.card, likeness.min(1.0))).collect())
 }
 
-/// Of the current memories that are nearest to a stored one, up to `most` that `keep` takes, with
-/// their cosines. The nearest is first.
+/// Up to `most` current memories that are nearest to a stored one and pass `keep`, with their
+/// cosines. The nearest is first.
 pub fn akin(
     host: &Host,
     place: &Place,
@@ -41,7 +41,8 @@ pub fn akin(
     floor: f32,
 ) -> Result<Vec<(f32, Place)>> {
     let query = &Meaning::of_place(host, place);
-    // `keep` may turn down nearly all, and the search would then read the whole store.
+    // Apply `keep` after the search. It may reject nearly everything, and the search would then
+    // read the whole store.
     let mut akin = Nearest { query, filter, keep: &|_| true, size: CONSIDERED }.find()?;
     akin.retain(|(cosine, other)| {
         *cosine >= floor && filter.admits(&other.card) == Some(Status::Current) && keep(&other.card)
@@ -50,7 +51,7 @@ pub fn akin(
     Ok(akin.into_iter().take(most).map(|(cosine, other)| (cosine.min(1.0), other)).collect())
 }
 
-/// `None` if no model has read both.
+/// The similarity of two stored memories. `None` if no model has embedded both.
 pub fn likeness(host: &Host, a: &Place, b: &Place) -> Option<f32> {
     Meaning::of_place(host, a).likeness(b)
 }

@@ -1,5 +1,5 @@
-//! A text that says next to nothing, such as `Note 14`, has a cosine of up to 0.3 to any query.
-//! So it must do better than others to count as related.
+//! A text that says next to nothing, such as `Note 14`, has a cosine of up to 0.3 to any query. So
+//! such a text must reach a higher floor to count as related.
 
 use super::pool::Pool;
 use crate::description::Floors;
@@ -7,7 +7,7 @@ use crate::fault::Result;
 use crate::text;
 use crate::transaction::Transaction;
 
-/// A text with more keywords says something, and is not read to find out.
+/// A text with more keywords than this has content, so its record need not be read.
 const MOST_KEYWORDS: u16 = 4;
 
 pub fn leave_out_bare(tx: &mut Transaction, pool: &mut Pool) -> Result<()> {

@@ -17,15 +17,16 @@ pub fn better_first(a: &(f32, Place), b: &(f32, Place)) -> Ordering {
     b.0.total_cmp(&a.0).then(b.1.seq().cmp(&a.1.seq()))
 }
 
-/// As many current places as others, so neither crowds out the other.
+/// The top `size` current memories and, separately, the top `size` others, so that neither crowds
+/// out the other.
 pub struct Best<'f> {
     filter: &'f Filter<'f>,
     /// A further condition.
     keep: &'f dyn Fn(&Card) -> bool,
     size: usize,
-    /// The others, and the current.
+    /// The memories that are not current, and those that are.
     lists: [Vec<(f32, Place)>; 2],
-    /// How many current ones it has been offered.
+    /// How many current memories have passed so far.
     current: usize,
 }
 
@@ -34,7 +35,8 @@ impl<'f> Best<'f> {
         Self { filter, keep, size, lists: Default::default(), current: 0 }
     }
 
-    /// Reads candidates, likeliest first, until it has seen `enough` current ones. Returns whether it has.
+    /// Reads candidates, likeliest first, until `enough` current ones have passed. Returns false if
+    /// they run out first.
     pub fn consider(
         &mut self,
         mut candidates: impl Iterator<Item = Seq>,

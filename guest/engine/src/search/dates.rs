@@ -29,7 +29,8 @@ const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const NUMBERS: [&str; 10] =
     ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
-/// People tell of a thing some days after it happened, and that is when it is dated.
+/// People often mention an event some days after it happened, and the memory then has that later
+/// date.
 pub const DAYS_LATE: i32 = 7;
 const WEIGHT_IF_LATE: f32 = 0.75;
 
@@ -61,12 +62,13 @@ pub fn is_only_time(words: &[&str]) -> bool {
     })
 }
 
-/// Whether the word belongs to the asking, and not to what is asked for.
+/// Whether the word only frames the question, as "tell" does, and is no part of its subject.
 pub fn is_asking(word: &str) -> bool {
     text::is_stop_word(word) || is_among(STORING, word) || is_among(LISTING, word)
 }
 
-/// Unlike "tomorrow", such a word means the same whenever it was written.
+/// Whether the word is a weekday, a month or a year. Unlike "tomorrow", those mean the same
+/// whenever they were written.
 pub fn is_on_calendars(word: &str) -> bool {
     WEEKDAYS.contains(&word) || month(word).is_some() || year(word).is_some()
 }
@@ -75,7 +77,7 @@ pub fn asks_what_was_stored(words: &[&str]) -> bool {
     words.iter().any(|word| is_among(STORING, word))
 }
 
-/// An argument that is an instant, or the start of a period.
+/// Parses an argument that is an instant or a period. For a period, it gives the start.
 pub fn moment(field: &str, given: &Option<String>, view: View) -> Result<Option<Instant>> {
     let Some(given) = given.as_deref().filter(|text| !text.trim().is_empty()) else {
         return Ok(None);
@@ -93,7 +95,8 @@ pub fn moment(field: &str, given: &Option<String>, view: View) -> Result<Option<
 fn start_of(phrase: &str, now: Instant) -> Option<Instant> {
     let folded = text::fold(phrase);
     let words: Vec<&str> = text::words(&folded).collect();
-    // Digits that are no instant are a mistyped one, and a fraction would be read as two numbers.
+    // Digits that did not parse as an instant are a mistyped one, and a fraction would be read as
+    // two numbers.
     if !folded.contains(char::is_alphabetic) || folded.contains(['.', ':', '/']) {
         return None;
     }
@@ -120,7 +123,7 @@ pub struct Period {
 }
 
 impl Period {
-    /// The first that the words name. Relative ones count from `now`.
+    /// The first period that the words name. Relative ones count from `now`.
     pub fn named(words: &[&str], now: Instant) -> Option<Self> {
         let now = now.civil();
         let first = |read: &dyn Fn(&[&str]) -> Option<Self>| {
@@ -153,7 +156,8 @@ impl Period {
         Some(Self { every_year: year.is_none(), ..Self::lasting(start, length) })
     }
 
-    /// Itself, or if it comes every year, as it falls in the year of `at` and in the one before.
+    /// The period's start and end. If it has no year, it occurs in the year of `at` and in the one
+    /// before.
     fn occurrences(self, at: DateTime) -> impl Iterator<Item = (DateTime, DateTime)> {
         let years = i32::from(at.year()) - i32::from(self.start.year());
         self.shifted(if self.every_year { years - 1..=years } else { 0..=0 })
@@ -171,7 +175,8 @@ impl Period {
         starts.filter(|&start| start <= now || !self.every_year).last()
     }
 
-    /// Its start and end with `days_late` added, each time that it comes round between two instants.
+    /// The start and end of each occurrence of the period between two instants, with `days_late`
+    /// added to the end.
     pub fn stretches(
         self,
         first: Instant,
@@ -238,7 +243,8 @@ fn compact(word: &str) -> Option<Span> {
     length(count(digits)?, unit)
 }
 
-/// "Past week", "the last 3 days" or "next 2 weeks": so long from now. One of days starts at midnight.
+/// A period measured from now: "past week", "the last 3 days" or "next 2 weeks". One of whole days
+/// starts at midnight.
 fn rolling(words: &[&str], now: DateTime) -> Option<Period> {
     let (direction, span) = match *words {
         ["in" | "over" | "within" | "during", "the", "last", unit, ..]
@@ -323,7 +329,8 @@ fn absolute(words: &[&str]) -> Option<Period> {
     }
 }
 
-/// A month or a year by itself could be a name or a port, so it counts only after a word that leads to a time.
+/// A month or a year by itself could be a name or a port, so it counts only after a word such as
+/// "in" or "since".
 fn after_a_lead(words: &[&str]) -> Option<Period> {
     const LEADS: &str = "in during of since from until by before after around between and early mid late last this next spring summer autumn fall winter year";
     let [lead, word, ..] = *words else { return None };

@@ -70,7 +70,7 @@ impl<'a> Filter<'a> {
         Ok(self)
     }
 
-    /// Of that kind alone, or with `None` of both.
+    /// This filter, narrowed to one kind. `None` lets both kinds pass.
     pub fn only(&self, kind: Option<Kind>) -> Self {
         Self { kind, members: OnceCell::new(), ..self.clone() }
     }
@@ -88,12 +88,12 @@ impl<'a> Filter<'a> {
         }
     }
 
-    /// The kind that passes, if that turns any memory down.
+    /// The kind that passes, unless the filter on kind excludes nothing in this store.
     fn telling_kind(&self) -> Option<Kind> {
         self.kind.filter(|&kind| kind != Kind::Facts || self.index.head.turns() > 0)
     }
 
-    /// The part of a scope or of [`Term::RECORDED`] that is of the kind that passes.
+    /// Narrows a scope or [`Term::RECORDED`] to the kind that passes.
     pub fn part_of(&self, label: Term) -> Term {
         self.telling_kind().map_or(label, |kind| label.of_kind(kind))
     }
@@ -102,13 +102,14 @@ impl<'a> Filter<'a> {
         Self { corrections_only, ..self }
     }
 
-    /// The same, for a caller that will turn down every memory that is not under this label.
+    /// This filter, with a hint that the caller will reject every memory outside this label.
     pub fn among(&self, label: Label) -> Self {
         let hints = self.hints.iter().cloned().chain([label]).collect();
         Self { hints, members: OnceCell::new(), ..self.clone() }
     }
 
-    /// The same, for a caller that will turn down every memory that lacks one of these words.
+    /// This filter, with a hint that the caller will reject every memory that lacks one of these
+    /// words.
     pub fn having(self, words: &[&str]) -> Self {
         words.iter().filter_map(|word| text::indexed_stem(word)).fold(self, |filter, stem| {
             let postings = filter.kinds().into_iter().map(|kind| Term::word(&stem).posted(kind));
@@ -133,7 +134,7 @@ impl<'a> Filter<'a> {
             .filter(|&status| status == Status::Current || !self.current_only)
     }
 
-    /// The labels that every memory that passes is under. Each is in the order of `recorded_at`.
+    /// The labels that a memory must be under to pass. Each is ordered by `recorded_at`.
     pub fn labels(&self) -> Vec<Label> {
         let single = (self.tags.iter().copied())
             .chain(self.category.map(Term::in_category))
@@ -157,7 +158,7 @@ impl<'a> Filter<'a> {
         !self.hints.is_empty()
     }
 
-    /// With how many memories each has, the smallest first.
+    /// The labels with how many memories each has, the smallest first.
     pub fn by_size(&self, labels: Vec<Label>) -> Result<Vec<(u64, Label)>> {
         let mut counts = self.index.count(&labels.concat())?.into_iter();
         let size =
@@ -168,7 +169,7 @@ impl<'a> Filter<'a> {
     }
 
     /// The only records that can pass, ascending, if the filter is narrow enough to list them. A
-    /// wide one is left to [`Self::admits`], which then turns down few.
+    /// wide filter gives `None`, and is left to [`Self::admits`], which then rejects few.
     pub fn members(&self) -> Result<Option<Rc<[Seq]>>> {
         if let Some(members) = self.members.get() {
             return Ok(members.clone());
@@ -177,7 +178,8 @@ impl<'a> Filter<'a> {
         labels.retain(|&(size, _)| size <= self.index.head.cards() / 2);
         let mut members: Option<Vec<Seq>> = None;
         for (size, label) in labels {
-            // By then, reading the members' cards is less work than reading another label.
+            // With so few members left, reading their cards is less work than reading another
+            // label.
             if members.as_ref().is_some_and(|members| (members.len() as u64) < size / 64) {
                 break;
             }

@@ -11,10 +11,12 @@ use crate::text::{self, Language, Sought};
 
 const K1: f32 = 1.2;
 const B: f32 = 0.5;
-/// Beyond this many times the average, length counts no more against a text: all of it is searchable.
+/// The length penalty stops growing at this many times the average, so that a long text can still
+/// be found.
 const LONGEST: f32 = 4.0;
 
-/// A keyword in more memories than this still scores, but rarer ones alone gather the candidates.
+/// A keyword in more memories than this still scores, but candidates come only from the rarer
+/// keywords, if there are any.
 const LONG_LIST: u64 = 5000;
 
 pub struct Keyword {
@@ -30,18 +32,18 @@ pub struct Keyword {
     is_grammar: bool,
 }
 
-/// How strongly a memory has each of the keywords that it has, by their positions.
+/// For each keyword that a memory has: its index in the query, and its BM25 term weight.
 pub type Matches = Vec<(usize, f32)>;
 
 pub struct Keywords {
     pub all: Vec<Keyword>,
-    /// The query's.
+    /// The language of the query.
     pub language: Language,
     average_length: f32,
 }
 
 impl Keywords {
-    /// They are weighed among the kinds of memory that pass the filter.
+    /// The query's keywords. Their IDF is computed over the kinds of memory that pass the filter.
     pub fn new(query: &str, filter: &Filter) -> Result<Self> {
         let is_english = Language::of(query) == Language::ENGLISH;
         let spoken = if is_english { Vec::new() } else { filter.index.languages()? };
@@ -77,7 +79,7 @@ impl Keywords {
 
     fn strength(&self, count: u8, length: u16) -> f32 {
         let length = f32::from(length) / self.average_length;
-        // Not `min`, whose care for NaN is a call in WebAssembly.
+        // `f32::min` handles NaN, which costs a function call in WebAssembly.
         let length = if length < LONGEST { length } else { LONGEST };
         let count = f32::from(count);
         count * (K1 + 1.0) / (count + K1 * (1.0 - B + B * length))
@@ -100,7 +102,8 @@ impl Keywords {
         matches.iter().map(|&(at, _)| self.all[at].weight).sum()
     }
 
-    /// The share of the keywords that match, all counting alike, and grammar only if that is all.
+    /// The unweighted share of the keywords that match. Grammar words count only if the query has
+    /// nothing else.
     pub fn coverage(&self, matches: &Matches) -> f32 {
         let has_content = self.all.iter().any(|it| !it.is_grammar);
         let counts = |it: &&Keyword| !has_content || !it.is_grammar;
@@ -108,7 +111,7 @@ impl Keywords {
         matched.count() as f32 / self.all.iter().filter(counts).count().max(1) as f32
     }
 
-    /// Up to `size` current places and as many others, each with its score.
+    /// Up to `size` current memories and as many others, each with its score.
     pub fn best(&self, filter: &Filter, size: usize) -> Result<Vec<(f32, Place)>> {
         let has_rare = self.all.iter().any(|keyword| (1..=LONG_LIST).contains(&keyword.frequency));
         let gathering = self.all.iter().filter(|it| !has_rare || it.frequency <= LONG_LIST);
@@ -138,7 +141,7 @@ impl Keywords {
         }
         scores.sort_by_key(|&(seq, _)| seq);
         let sum = |run: &[(Seq, f32)]| (run.iter().map(|it| it.1).sum::<f32>().to_bits(), run[0].0);
-        // Positive floats are in the order of their bits.
+        // Positive floats sort in the same order as their bits.
         let mut waiting: BinaryHeap<_> = scores.chunk_by(|a, b| a.0 == b.0).map(sum).collect();
         let ranked = std::iter::from_fn(|| waiting.pop()).map(|(_, seq)| seq);
         let mut best = Best::new(filter, &|_| true, size);

@@ -9,11 +9,11 @@ use crate::fault::Result;
 use crate::memory::Status;
 use crate::transaction::Transaction;
 
-/// A fact comes before a turn if it has this share of the turn's own score. Among many turns, some
-/// match well by chance.
+/// A fact comes before a turn if its score is at least this share of the turn's own score. Among
+/// many turns, some match well by chance.
 const LEAD: f32 = 0.75;
 
-/// The facts' ranking is first.
+/// Ranks each kind separately. The facts' ranking is first.
 pub fn rank_each_kind(tx: &mut Transaction, search: &Search) -> Result<Vec<Ranking>> {
     let kinds = search.filter.kinds();
     if kinds.len() == 1 || search.order == Order::Similarity {

@@ -15,8 +15,8 @@ use crate::transaction::Transaction;
 /// How many turns are looked through, for another conversation and at each of its ends.
 const LOOKED_AT: usize = 64;
 
-/// Of the latest conversation in the caller's own scope, other than `present`: the first thing of
-/// substance that the user said, and the last thing that was said.
+/// Two turns of the latest conversation in the caller's own scope, other than `present`: the first
+/// thing of substance that the user said, and the last thing that was said.
 pub fn last_conversation(
     tx: &mut Transaction,
     filter: &Filter,

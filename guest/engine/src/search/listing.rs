@@ -20,7 +20,8 @@ use crate::tuning::Weights;
 /// How many of the best matches by keyword are looked at.
 const MENTIONS: usize = 100;
 
-/// The holder of the query as a key, then the period from its newest, then texts that name it.
+/// Lists the memory whose key is the query, then the period's memories from the newest, then texts
+/// that name the period.
 pub fn list(
     period: Period,
     query: &Query,

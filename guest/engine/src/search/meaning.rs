@@ -1,7 +1,8 @@
-//! What a text means to each of a namespace's models, and how alike that makes it to a memory.
+//! A text's vectors in each of a namespace's models, and its similarity to a memory.
 //!
-//! A likeness is the mean of the models' scaled cosines, each weighted by how well the model reads
-//! that pair of texts. With the built-in model alone, it is that model's cosine.
+//! That similarity, or *likeness*, is the mean of the models' scaled cosines, each weighted by how
+//! well the model reads that pair of texts. With the built-in model alone, it is that model's
+//! cosine.
 
 use crate::description::{Say, Scale};
 use crate::embeddings;
@@ -15,7 +16,7 @@ use crate::vector::Vector;
 
 pub struct Meaning {
     language: Language,
-    /// Of the models that can read it.
+    /// One for each model that can read the text.
     pub views: Vec<View>,
 }
 
@@ -26,7 +27,7 @@ pub struct View {
     scale: Scale,
 }
 
-/// The window of a memory that is nearest, to the model that has the most say.
+/// The window of a memory that is nearest, according to the model with the greatest weight.
 #[derive(Clone, Copy)]
 pub struct Window {
     pub model: ModelId,
@@ -39,7 +40,7 @@ impl View {
         Self { model: it.id(), vector, say: it.say, scale: it.scale }
     }
 
-    /// Its vector that is nearest to this one: the position, and the cosine.
+    /// The index and cosine of the memory's vector that is nearest to this one.
     fn nearest(&self, place: &Place) -> Option<(usize, f32)> {
         let cosines = place.vectors(self.model).iter().map(|it| self.vector.dot(it));
         cosines.enumerate().reduce(|a, b| if b.1 >= a.1 { b } else { a })
@@ -74,7 +75,7 @@ impl Meaning {
         Ok(Self { language, views })
     }
 
-    /// Of a memory that is about to be stored.
+    /// The meaning of a memory that is about to be stored.
     pub fn of_text(tx: &mut Transaction, text: &str) -> Result<Self> {
         let mut views = Vec::new();
         for model in tx.index.readers(tx.host).into_iter().filter(compares_memories) {
@@ -84,7 +85,7 @@ impl Meaning {
         Ok(Self { language: Language::of(text), views })
     }
 
-    /// Of the start of a stored memory.
+    /// The meaning of a stored memory's first window.
     pub fn of_place(host: &Host, place: &Place) -> Self {
         let view = |model: &dyn Model| {
             Some(View::new(model, place.vectors(model.description().id()).first()?.clone()))
@@ -93,12 +94,12 @@ impl Meaning {
         Self { language: place.card.language, views }
     }
 
-    /// No model can read it.
+    /// Whether no model can read the text.
     pub fn is_blank(&self) -> bool {
         self.views.is_empty()
     }
 
-    /// To the memory's nearest window. `None` if no model can read both.
+    /// The similarity to the memory's nearest window. `None` if no model can read both.
     pub fn likeness(&self, place: &Place) -> Option<f32> {
         self.blend(&place.card, |view| view.vector.best_dot(place.vectors(view.model)))
     }
@@ -117,7 +118,7 @@ impl Meaning {
         Some(Window { model: view.model, at })
     }
 
-    /// Its likeness to the nearest of the prompts that need no memory.
+    /// The similarity to the nearest of the sample prompts that need no memory.
     pub fn idleness(&self, tx: &mut Transaction) -> Result<f32> {
         let mut cosines = Vec::new();
         for model in tx.host.models() {
@@ -130,7 +131,7 @@ impl Meaning {
         Ok(self.blend_for(Language::ENGLISH, false, cosine).unwrap_or(0.0))
     }
 
-    /// One likeness to this memory, from each model's `cosine`.
+    /// Combines each model's `cosine` into one similarity to this memory.
     pub fn blend(&self, card: &Card, cosine: impl Fn(&View) -> Option<f32>) -> Option<f32> {
         self.blend_for(card.language, card.is_in_thread(), cosine)
     }

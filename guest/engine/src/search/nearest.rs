@@ -21,7 +21,7 @@ pub struct Nearest<'a> {
 }
 
 impl Nearest<'_> {
-    /// For each model, up to `size` current places and as many others, each with its likeness.
+    /// For each model, up to `size` current memories and as many others, each with its similarity.
     pub fn find(&self) -> Result<Vec<(f32, Place)>> {
         let mut found = Vec::new();
         for view in &self.query.views {
@@ -35,19 +35,20 @@ impl Nearest<'_> {
         Ok(found)
     }
 
-    /// `None` if a scan is less work.
+    /// Searches the nearest lists of codes. `None` if a scan is less work.
     fn by_codes(&self, view: &View) -> Result<Option<Vec<(f32, Place)>>> {
         let (index, members) = (self.filter.index, self.filter.members()?);
         let enough = self.size * index.tuning.rescored;
         let candidates = members.map_or(index.head.cards() as usize, |members| members.len());
-        // The fewer pass the filter, the further away the nearest of them are.
+        // The fewer memories pass the filter, the further away the nearest are, so more lists are
+        // read.
         let rarity = (index.head.cards() as f32 / candidates.max(1) as f32).sqrt();
         let all = index.lists(view.model);
         let mut lists = ((index.tuning.probes as f32 * rarity) as usize).min(all);
 
         let (probe, may_pass) = (Probe::new(&view.vector), self.filter.sieve()?);
         let (mut best, mut seen) = (self.best(), HashSet::new());
-        // Codes pay only if they spare it the greater part of the cards.
+        // Codes are worth reading only if they save reading most of the cards.
         while candidates > (2 * enough).max(lists * CARDS_A_LIST) {
             let codes = index.nearest_lists(view.model, &view.vector, lists)?;
             let codes = codes.iter().flat_map(|codes| probe.measure(codes));
@@ -61,13 +62,14 @@ impl Nearest<'_> {
             {
                 return Ok(Some(best.finish()));
             }
-            // These lists hold mostly history, or the many windows of a few long texts.
+            // Too few current memories were found, so widen the search. These lists may hold mostly
+            // history, or the many windows of a few long texts.
             lists = all.min(4 * lists.max(1));
         }
         Ok(None)
     }
 
-    /// The same, exactly, by reading every vector that may pass.
+    /// Like [`Self::find`], but exact: it reads every vector that may pass.
     pub fn scan(&self) -> Result<Vec<(f32, Place)>> {
         let (index, mut best) = (self.filter.index, self.best());
         if let Some(members) = self.filter.members()? {

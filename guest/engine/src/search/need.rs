@@ -1,7 +1,7 @@
 //! Whether a prompt needs memories at all.
 //!
-//! The strength of its best match does not tell. A question in other words than its answer matches
-//! no better than "rename this variable" matches some note on naming.
+//! The strength of the best match is not enough to tell. A question that is worded differently from
+//! its answer matches no better than "rename this variable" matches some note on naming.
 
 use super::filter::Filter;
 use super::meaning::Meaning;
@@ -15,17 +15,18 @@ use crate::transaction::Transaction;
 
 /// The newest memories stand for what the user is working on.
 const RECENT: usize = 32;
-/// A prompt's mean cosine to those has this weight. In a new store, each that is missing counts as
-/// the usual cosine. The most keeps a store on one subject from answering every prompt.
+/// The weight of a prompt's mean cosine to the newest memories. In a new store, each missing one
+/// counts as `USUAL_COSINE`. The mean is capped at `MOST_COSINE`, so that a store on one subject
+/// does not answer every prompt.
 const TOPIC: f32 = 2.0;
 const USUAL_COSINE: f32 = 0.06;
 const MOST_COSINE: f32 = 0.15;
-/// What each keyword adds that is not small talk, up to a number of them.
+/// The bonus for each keyword that is not small talk, up to `KEYWORDS` of them.
 const KEYWORD: f32 = 0.04;
 const KEYWORDS: usize = 6;
-/// What it adds that the best match has all of several keywords.
+/// The bonus if the prompt has several keywords, and the best match has them all.
 const EVERY_KEYWORD: f32 = 0.1;
-/// What a "we" or an "our" adds.
+/// The bonus for a "we" or an "our" in the prompt.
 const OURS: f32 = 0.2;
 /// The strength that is enough by itself where the model cannot read the prompt.
 const BY_KEYWORDS: f32 = 0.36;
@@ -40,7 +41,8 @@ impl<'a> Need<'a> {
         Self { filter, recent: None }
     }
 
-    /// For a piece of the prompt whose best match has this strength, and this share of its keywords.
+    /// Whether this piece of the prompt needs memories, given its best match's strength and share
+    /// of the keywords.
     pub fn is_there(
         &mut self,
         tx: &mut Transaction,

@@ -8,7 +8,8 @@ use crate::text;
 
 /// Keywords within this many bytes of each other count together.
 const SPAN: usize = 300;
-/// Keywords that are less of the query than this say less than the nearest vector does.
+/// If the matching keywords are a smaller share of the query than this, the nearest window locates
+/// the match instead.
 const TELLING_SHARE: f32 = 0.25;
 
 /// The offset of the best match in the record's text.
@@ -24,7 +25,7 @@ pub fn focus(record: &Record, hit: &Candidate, query: &Query, host: &Host) -> us
     }
 }
 
-/// About where the window of the text starts that is nearest in meaning.
+/// The approximate offset of the text's window that is nearest in meaning.
 pub fn nearest_window(record: &Record, hit: &Candidate, host: &Host) -> usize {
     let Some((nearest, vectors)) =
         hit.nearest.and_then(|it| Some((it, hit.place.made_by(it.model)?)))
@@ -39,7 +40,8 @@ pub fn nearest_window(record: &Record, hit: &Candidate, host: &Host) -> usize {
     record.text.floor_char_boundary(record.text.len() * window / windows.max(1))
 }
 
-/// Of the span whose distinct keywords weigh the most: the offset of its heaviest, and that weight.
+/// Finds the span whose distinct keywords weigh the most. Returns the offset of its heaviest
+/// keyword, and the span's weight.
 pub fn densest(text: &str, keywords: &[(&str, f32)]) -> Option<(usize, f32)> {
     let terms: Vec<&str> = keywords.iter().map(|&(term, _)| term).collect();
     let found = text::occurrences(text, &terms);

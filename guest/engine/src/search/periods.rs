@@ -11,7 +11,7 @@ pub fn happened(card: &Card, zone: Zone) -> Instant {
     card.event_at.map_or_else(|| zone.local(card.life.recorded_at), |at| zone.local_event(at))
 }
 
-/// The spans of a term in the order of a time that have the period, and `days_late` after it.
+/// The spans of a time-ordered term that cover the period, and `days_late` after it.
 pub fn spans(filter: &Filter, term: Term, period: Period, days_late: i32) -> Result<Label> {
     let (all, zone) = (Span::of(term), filter.view.zone);
     let ends = filter.index.read(&[(all, Way::Up), (all, Way::Down)], 1)?.concat();

@@ -38,7 +38,7 @@ pub enum Floor {
 }
 
 impl Floor {
-    /// Below it, a candidate is unrelated.
+    /// The relatedness below which a candidate is dropped.
     pub fn relatedness(self, floors: &Floors) -> f32 {
         match self {
             Self::Asked => floors.asked,
@@ -101,7 +101,7 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Adds those that pass the filter and are not there yet.
+/// Adds the cards that pass the filter and are not yet in the pool.
 pub fn admit(
     pool: &mut Pool,
     mut cards: Vec<Rc<Card>>,

@@ -18,8 +18,8 @@ const FEW: usize = 4;
 /// A further match needs this share of the best one's strength.
 const NEAR_THE_BEST: f32 = 0.65;
 
-/// Best first, but with what may be a later word on a match before that. Quotations come last. Also gives the queries
-/// that were made, each with its hits.
+/// The memories, best first, except that a likely update of a match comes before it. Quoted turns
+/// come last. Also returns the searches that were made, each with its hits.
 pub fn needed(
     tx: &mut Transaction,
     prompt: &str,

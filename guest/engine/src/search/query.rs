@@ -16,16 +16,16 @@ use crate::transaction::Transaction;
 pub struct Query {
     pub meaning: Meaning,
     pub keywords: Keywords,
-    /// Its first word that some memory starts with.
+    /// The query's first word that some memory starts with.
     pub subject: Option<Term>,
     pub period: Option<Period>,
     pub zone: Zone,
-    /// It names nothing but its period.
+    /// Whether the query names nothing but its period.
     pub is_only_period: bool,
-    /// It has a word such as "save", so it asks when memories were recorded.
+    /// Whether the query has a word such as "save", and so asks when memories were recorded.
     pub asks_what_was_stored: bool,
     pub asks_when: bool,
-    /// The memories whose ids it gives.
+    /// The memories whose ids are in the query.
     pub identified: Vec<Rc<Card>>,
     /// The query, as a key.
     pub key: Term,
@@ -75,15 +75,16 @@ impl Query {
         })
     }
 
-    /// Its hits are the memories of its period, and not matches.
+    /// Whether the query is answered by listing its period, and not by matching.
     pub fn is_listing(&self) -> bool {
         self.period.is_some() && self.is_only_period
     }
 }
 
-/// Fewer digits could be a word or a number. It is as many as the command line shows.
+/// The shortest id prefix in a query, and what the command line shows. Fewer digits could be a word
+/// or a number.
 const ID_DIGITS: usize = 8;
-/// Each is a lookup, and a pasted log has many hashes.
+/// The most id prefixes to look up, as a pasted log may have many hashes.
 const MOST_PREFIXES: usize = 4;
 
 fn identified(query: &str, filter: &Filter) -> Result<Vec<Rc<Card>>> {

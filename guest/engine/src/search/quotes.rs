@@ -20,7 +20,7 @@ use crate::record::Record;
 use crate::text::{self, Ask};
 use crate::transaction::Transaction;
 
-/// Enough for some to be left when the present conversation's own are taken out.
+/// How many hits are weighed: enough to leave some once the present conversation's are taken out.
 const WEIGHED: usize = 60;
 /// How many of the strongest have their text read.
 const READ: usize = 16;
@@ -28,15 +28,15 @@ const FEW: usize = 2;
 const NEAR_THE_BEST: f32 = 0.85;
 /// By how much a turn must be stronger than the best fact.
 const MARGIN: f32 = 0.1;
-/// The same, if that fact is given.
+/// The margin by which a turn must be stronger, to be quoted beside facts.
 const MARGIN_BESIDE_FACTS: f32 = 0.25;
-/// How many of the assistant's turns in a row are looked through for the last, which concludes.
+/// How many consecutive turns of the assistant are searched for the last, which has its conclusion.
 const REPLIES: usize = 32;
 
 /// The conversation that the prompt is part of.
 pub struct Present {
     pub thread: Term,
-    /// The model no longer has what was said before this.
+    /// When the conversation was compacted. The assistant no longer has what was said before that.
     pub compacted_at: Option<Instant>,
 }
 
@@ -63,15 +63,16 @@ impl Group {
 }
 
 pub struct Quote {
-    /// What may be a later word on the first of the turns.
+    /// A later turn that may update the first of `turns`.
     pub update: Option<Place>,
     pub turns: Vec<Place>,
-    /// It is so much stronger than the facts that it is worth its room beside them.
+    /// Whether the quotation is so much stronger than the facts that it is shown beside them.
     pub outdoes_facts: bool,
     pub ranking: Ranking,
 }
 
-/// `query` is the one that was put to the facts, of which the best had the strength `fact`.
+/// The turns to quote, if any. `query` is the search of the facts, and `fact` the strength of its
+/// best hit.
 pub fn answering(
     tx: &mut Transaction,
     ask: Ask,

@@ -17,9 +17,9 @@ use crate::memory::Status;
 use crate::transaction::Transaction;
 use crate::vector::Vector;
 
-/// Taken by meaning, and again by keyword. `thorough` takes twice as many.
+/// How many candidates are taken by meaning, and again by keyword. `thorough` takes twice as many.
 const POOL: usize = 100;
-/// The best matches that stand for what the query is about.
+/// How many of the top hits are used for relevance feedback.
 const FEEDBACK: usize = 10;
 
 /// A memory that is not current is a strong match from this share of the best score.
@@ -86,7 +86,8 @@ fn gather(query: &Query, search: &Search) -> Result<Vec<Rc<Card>>> {
     let mut scored = query.keywords.best(filter, size)?;
     let meaning = &query.meaning;
     if !meaning.is_blank() {
-        // In an order by cosine, keywords and dates could bring up nothing nearer.
+        // When ordering by cosine, keywords and dates cannot find anything nearer than the vector
+        // search does.
         let by_cosine = search.order == Order::Similarity;
         scored.retain(|(_, place)| !by_cosine || meaning.likeness(place).is_none());
         scored.extend(find(Nearest { query: meaning, filter, keep: &|_| true, size })?);
@@ -121,8 +122,8 @@ fn lift_strong_history(hits: &mut [Candidate], limit: usize) {
     }
 }
 
-/// Blends each cosine with likeness to the best matches, which are closer in style to the memory
-/// that is wanted than a question is.
+/// Pseudo-relevance feedback: blends each cosine with the similarity to the top hits. Those are
+/// closer in style to the wanted memory than a question is.
 fn feed_back(pool: &mut Pool, meaning: &Meaning, weight: f32) {
     let mut best: Vec<&Candidate> = pool.values().filter(|it| it.nearest.is_some()).collect();
     best.sort_by(|a, b| b.similarity.total_cmp(&a.similarity));

@@ -14,9 +14,9 @@ use crate::transaction::Transaction;
 const RERANK_TOKENS: usize = 800;
 const RERANK_TEXTS: usize = 40;
 
-/// What the reranker adds to the best candidates.
+/// The reranker's bonus for each of the best candidates.
 pub fn rerank(tx: &mut Transaction, pool: &Pool, search: &Search) -> Result<BTreeMap<Seq, f32>> {
-    // It reads the letters that the built-in model reads.
+    // The reranker reads the same alphabet as the built-in model.
     let built_in = tx.host.model.description().id();
     let best = search.best(pool, |candidate| !candidate.place.vectors(built_in).is_empty());
     let records =

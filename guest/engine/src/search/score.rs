@@ -53,19 +53,20 @@ pub struct Candidate {
     pub place: Place,
     pub status: Status,
     pub similarity: f32,
-    /// `None` if no model can read both it and the query.
+    /// The window nearest to the query. `None` if no model can read both the memory and the query.
     pub nearest: Option<Window>,
     pub matches: Matches,
     pub holds_key: bool,
-    /// The query gives its id.
+    /// Whether the query has this memory's id.
     pub is_identified: bool,
-    /// How surely it has to do with the query. Unlike the score, it owes nothing to other memories.
+    /// How surely the memory is related to the query. Unlike the score, this does not depend on
+    /// other memories.
     pub relatedness: f32,
     signals: [f32; SIGNALS.len()],
 }
 
 impl Candidate {
-    /// With the signals that need no other candidate.
+    /// A candidate with the signals that do not depend on other candidates.
     pub fn new(place: Place, status: Status, query: &Query, weights: &Weights) -> Self {
         let card = place.card.clone();
         let nearest = query.meaning.nearest_window(&place);
@@ -105,7 +106,7 @@ impl Candidate {
         };
         let when = |condition: bool, weight: f32| if condition { weight } else { 0.0 };
         candidate.set(Signal::Meaning, similarity);
-        // Where the model is blind, keywords stand in for it.
+        // If no model can read the pair, keywords get the full weight.
         candidate.set(
             Signal::Keywords,
             keywords * if nearest.is_some() { weights.keywords } else { 1.0 },
@@ -131,14 +132,14 @@ impl Candidate {
         self.signals[signal as usize] = value;
     }
 
-    /// With this signal in place of all others.
+    /// This candidate, with one signal in place of all others.
     pub fn only(mut self, signal: Signal, value: f32) -> Self {
         self.signals = Default::default();
         self.set(signal, value);
         self
     }
 
-    /// How well its own words match.
+    /// The score from the memory's own meaning and keywords alone.
     pub fn own(&self) -> f32 {
         self.get(Signal::Meaning) + self.get(Signal::Keywords)
     }

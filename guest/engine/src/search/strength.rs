@@ -9,14 +9,14 @@ use crate::text::{self, Ask};
 const ALL_KEYWORDS: f32 = 0.25;
 const IDENTIFIER: f32 = 0.3;
 const DATE: f32 = 0.25;
-/// What a pasted line, or a prompt of nothing but small talk, takes from it.
+/// The penalty for a pasted line, or a prompt of nothing but small talk.
 const DOUBT: f32 = 0.2;
-/// Where the model is blind, the share of the keywords stands in for the cosine, with this weight.
+/// If no model can read the pair, the share of the keywords replaces the cosine, with this weight.
 const BLIND: f32 = 0.9;
-/// An identifier that more memories have does not single one out.
+/// An identifier in more memories than this is too common to single one out.
 const RARE: u64 = 3;
 
-/// Weighs a match by itself. A hit's score is comparable only with those of the same query.
+/// Measures a match on an absolute scale. A hit's score is comparable only within one query.
 pub struct Scale<'q> {
     keywords: &'q Keywords,
     /// For each keyword, its share of those that are not small talk.
@@ -43,7 +43,7 @@ impl<'q> Scale<'q> {
         }
     }
 
-    /// The share of the keywords that it has, small talk aside.
+    /// The share of the query's keywords that the hit has, small talk aside.
     pub fn share(&self, hit: &Candidate) -> f32 {
         hit.matches.iter().map(|&(at, _)| self.shares[at]).sum()
     }

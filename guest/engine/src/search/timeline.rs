@@ -9,7 +9,8 @@ use crate::index::{Card, Item, Span, Term, Walk, Way};
 use crate::keys::Seq;
 use crate::memory::Status;
 
-/// So few members are read and sorted. That is less work than looking for them along a label.
+/// Up to this many members are simply read and sorted. That is less work than looking for them
+/// along a label.
 const FEW: usize = 256;
 
 pub struct Timeline<'a> {
@@ -20,18 +21,19 @@ pub struct Timeline<'a> {
 }
 
 impl<'a> Timeline<'a> {
-    /// Along these spans. `expected` is about how many the caller will take.
+    /// A timeline over these spans. `expected` is about how many memories the caller will take.
     pub fn along(filter: &'a Filter, spans: &[Span], way: Way, expected: usize) -> Self {
         let walk = Walk::new(filter.index, spans, way, expected);
         Self { filter, walk, may_pass: Box::new(|_| true), ready: VecDeque::new() }
     }
 
-    /// For spans that are not the filter's own, of which it may turn down most.
+    /// Checks the filter's members before reading cards. Use it for spans of which the filter may
+    /// reject most.
     pub fn sieved(self) -> Result<Self> {
         Ok(Self { may_pass: Box::new(self.filter.sieve()?), ..self })
     }
 
-    /// By `recorded_at`, over the part of that order that `bound` leaves.
+    /// A timeline by `recorded_at`, over the part of that order that `bound` leaves.
     pub fn recorded(
         filter: &'a Filter,
         bound: impl Fn(Span) -> Span,

@@ -1,5 +1,5 @@
-//! A fact that changed without a key: the later note is often in other words than the question, but
-//! like its old self.
+//! Finding the update of a fact that has no key. The later note often shares no words with the
+//! question, but resembles the old fact.
 
 use super::alike::akin;
 use super::filter::Filter;
@@ -45,7 +45,7 @@ pub fn of(
     Ok(best.map(|(_, place)| place.clone()))
 }
 
-/// Before the first older memory that it may update, or else at the end.
+/// Inserts `new` before the first older memory that it may update, or else at the end.
 pub fn insert(places: &mut Vec<Place>, new: Place, host: &Host) {
     let (meaning, floor) = (Meaning::of_place(host, &new), host.model.description().floors.update);
     let is_updated = |old: &Place| {

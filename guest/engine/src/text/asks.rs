@@ -12,7 +12,7 @@ const FAILURES: [&str; 4] = ["error", "exception", "panic", "fatal"];
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ask<'a> {
     pub text: &'a str,
-    /// A program wrote it, and not the user.
+    /// Whether this is pasted output of a program, and not the user's own words.
     pub is_pasted: bool,
 }
 
@@ -49,7 +49,7 @@ pub fn asks(prompt: &str) -> Vec<Ask<'_>> {
     asks
 }
 
-/// The first keeps the line's indentation.
+/// The sentences of a line. The first keeps the line's indentation.
 fn sentences(line: &str) -> impl DoubleEndedIterator<Item = &str> {
     let ends = line.match_indices(' ').filter(|&(at, _)| line[..at].ends_with(['.', '?', '!']));
     let mut start = 0;
@@ -76,7 +76,7 @@ fn is_frame(sentence: &str) -> bool {
         || (is_prose(sentence) && !sentence.ends_with('?') && says_nothing(sentence))
 }
 
-/// Whether it starts with nothing but small talk.
+/// Whether the start of the text is nothing but small talk.
 pub fn says_nothing(text: &str) -> bool {
     terms(&fold(start_of(text))).iter().all(|term| is_small_talk(term))
 }

@@ -71,7 +71,7 @@ const IRREGULAR: &str = "become became,begin began begun,break broke broken,brin
     spend spent,swim swam,take took taken,teach taught,tell told,think thought,throw threw thrown,\
     wear wore worn,win won,write wrote written,child children,person people,man men,woman women";
 
-/// A regular inflection's ending, and what the word has there without it.
+/// Each regular inflection's ending, and what replaces it in the base form.
 const ENDINGS: [(&str, &str); 14] = [
     ("s", ""),
     ("ies", "y"),

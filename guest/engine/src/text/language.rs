@@ -12,7 +12,7 @@ use super::english;
 use super::script::{Script, is_latin, script_of};
 use super::words::{fold, words};
 
-/// Those in Latin letters. A text in another script needs no telling apart to be stemmed.
+/// The languages in Latin script. For another script, the script alone chooses the stemmer.
 const LATIN: [(&str, Option<Algorithm>); 14] = [
     ("de", Some(Algorithm::German)),
     ("es", Some(Algorithm::Spanish)),
@@ -39,7 +39,7 @@ const LONGEST_WORD: usize = 64;
 pub struct Language(u8);
 
 impl Language {
-    /// It has too few small words to tell, as a name or a command has.
+    /// The text has too few stop words to tell, as with a name or a command.
     pub const UNSURE: Self = Self(0);
     pub const ENGLISH: Self = Self(1);
     /// Not English, and none of [`LATIN`].
@@ -50,7 +50,7 @@ impl Language {
         Self::among(text, &[])
     }
 
-    /// The same, where it takes less to be sure of a language that is `expected`.
+    /// Like [`Self::of`], but needs less evidence for a language that is `expected`.
     pub fn among(text: &str, expected: &[Self]) -> Self {
         let text = &text[..text.floor_char_boundary(BYTES)];
         let (mut latin, mut other, mut accented) = (0, 0, 0);
@@ -104,7 +104,7 @@ impl Language {
         self.0 >= Self::FIRST_LATIN && stop_word_of(&word.to_lowercase()) & self.bit() != 0
     }
 
-    /// Folded. The word is not, because the stemmers go by accents.
+    /// The word's folded stem. Pass the word unfolded, because the stemmers need its accents.
     pub fn stem(self, word: &str) -> Option<String> {
         let (_, algorithm) = LATIN.get(usize::from(self.0.checked_sub(Self::FIRST_LATIN)?))?;
         let is_word = word.len() <= LONGEST_WORD && word.starts_with(is_latin);
@@ -113,7 +113,7 @@ impl Language {
     }
 }
 
-/// The words that may be a language's own. Names, single letters and the parts of `os.path` are not.
+/// The words that may be stop words. Names, single letters and the parts of `os.path` cannot be.
 fn small_words(text: &str) -> impl Iterator<Item = &str> {
     let all = text.split(|c: char| c.is_whitespace() || ['\'', '’'].contains(&c));
     let all = all.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));

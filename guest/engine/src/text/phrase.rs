@@ -1,4 +1,4 @@
-//! Whether two wordings say the same. What hangs on it is erased or merged, so any doubt means no.
+//! Whether two wordings say the same. A yes erases or merges a memory, so any doubt means no.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -16,7 +16,8 @@ pub fn is_same_text(a: &str, b: &str) -> bool {
     a == b || lines(a) == lines(b)
 }
 
-/// Tabs, indentation and the spaces in a line with quotes stay, as they may be what the text is about.
+/// Collapses runs of spaces. Tabs, indented lines and lines with quotes are left alone, as their
+/// spacing may matter.
 fn single_spaced(line: &str) -> String {
     if line.starts_with(' ') || line.contains(['"', '\'', '`', '“', '‘']) {
         return line.into();
@@ -48,7 +49,8 @@ impl Word {
     }
 }
 
-/// Unlike keywords, it keeps negations, signs and nearly all small words.
+/// The phrase's content words. Unlike keywords, these include negations, signs and nearly all small
+/// words.
 fn content(phrase: &str) -> Vec<Word> {
     let folded = fold(phrase).replace('’', "'").replace("n't", " not");
     let words: Vec<&str> = words(&folded).collect();

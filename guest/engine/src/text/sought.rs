@@ -14,14 +14,16 @@ pub struct Sought {
     pub term: String,
     /// What the same word is stemmed to in other languages. Any of them is a match.
     pub variants: BTreeSet<String>,
-    /// It is a part of a Chinese stop word, which may also be a part of some other word.
+    /// Whether the term is part of a Chinese stop word. It is kept, as it may also be part of
+    /// another word.
     pub is_grammar: bool,
 }
 
-/// For a query in `language`, to a store whose memories are in the languages `spoken`.
+/// The keywords of a query in `language`, for a store whose memories are in the languages `spoken`.
 pub fn sought(query: &str, language: Language, spoken: &[Language]) -> Vec<Sought> {
     let stemmers = || spoken.iter().chain([&language]).filter(|_| language != Language::ENGLISH);
-    // "Dan" is a stop word in Dutch, so a capital is overlooked only where there is Dutch to find.
+    // "Dan" is a name, and a stop word in Dutch. So a capitalised first word counts as a stop word
+    // only if the store has memories in the query's language.
     let first = words(query).next().filter(|_| spoken.contains(&language));
     let is_stop_word = |word: &str| {
         let is_first = first.is_some_and(|it| offset_in(query, it) == offset_in(query, word));

@@ -24,7 +24,7 @@ pub fn terms(folded: &str) -> Vec<String> {
     terms
 }
 
-/// What a query for a word shorter than a text's usual runs would look for: two letters of Thai, or
+/// Extra terms that let a query find a word shorter than the usual n-grams: two letters of Thai, or
 /// the first syllable of a Korean word.
 pub fn short_terms(folded: &str) -> Vec<String> {
     let mut terms = Vec::new();
@@ -38,7 +38,7 @@ pub fn short_terms(folded: &str) -> Vec<String> {
     terms
 }
 
-/// What its own language stems the words of a text to, where [`terms`] has something else.
+/// The stems of a text's words in its own language, where they differ from those of [`terms`].
 pub fn own_stems(text: &str, language: Language) -> impl Iterator<Item = String> {
     let is_content = move |word: &&str| language.is_foreign() && !language.has_stop_word(word);
     let own = move |word| language.stem(word).filter(|own| *own != stem(&fold(word)));

@@ -25,7 +25,7 @@ pub fn create(root: &Path, path: &str) -> Result<File> {
     File::create_new(root.join(path))
 }
 
-/// For its owner alone, as the folder around it may be one that others can read.
+/// Only the owner may use the directory, as others may be able to read its parent.
 pub fn create_directory(root: &Path, path: &str) -> Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]

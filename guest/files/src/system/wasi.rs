@@ -71,8 +71,8 @@ pub fn remove_directory(root: &Root, path: &str) -> Result<()> {
     root.remove_directory_at(path).map_err(error)
 }
 
-/// `None` if it has to be asked again. Hosts look up each entry's type, and the entry may be gone by
-/// then. What replaced it would be missing from the rest of this listing.
+/// `None` if the listing must be tried again. Hosts look up each entry's type, and the entry may be
+/// gone by then. Whatever replaced it could be missing from the rest of this listing.
 pub fn list(root: &Root, path: &str) -> Result<Option<Vec<String>>> {
     let directory = open_directory(root, path)?;
     let names = directory.read_directory().and_then(|entries| {

@@ -11,7 +11,7 @@ use crate::project::Scope;
 use crate::settings::{self, Settings};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-/// A result, a list in it, and a memory in that.
+/// Metadata lies three levels deep: in a memory, in a list, in a result.
 const LEVELS_AROUND_METADATA: u8 = 3;
 
 /// Who calls, and what it can reach.
@@ -25,11 +25,11 @@ pub struct Caller<'a> {
     pub stored_by: Value,
     /// Whether replies are kept small enough for a model's context.
     pub bounded: bool,
-    /// Whether it may give only the arguments that MCP lists.
+    /// Whether the caller may give only the arguments that MCP lists.
     pub listed_only: bool,
     /// Whether a prompt is waiting for the answer.
     pub impatient: bool,
-    /// It is one user of a shared store, whose place and size are not its business.
+    /// Whether the caller is one user of a shared store, and so is not told its location or size.
     pub is_tenant: bool,
     pub settings: &'a Settings,
 }
@@ -64,7 +64,7 @@ impl Caller<'_> {
         }
     }
 
-    /// The same as JSON text, in which a number keeps all its digits.
+    /// Like [`Self::call`], but returns JSON text, in which a number keeps all its digits.
     pub fn call_for_text(
         &mut self,
         operation: &Operation,
@@ -94,7 +94,7 @@ impl Caller<'_> {
         self.health().is_ok_and(|health| health["queued"] != 0)
     }
 
-    /// Without the store's location, if the caller is a tenant.
+    /// Removes the store's location from an error, if the caller is a tenant.
     pub fn redact(&self, mut error: Error) -> Error {
         if let Some(store) = self.store.filter(|_| self.is_tenant) {
             error.message = error.message.replace(&format!("{}: ", store.location()), "");
@@ -124,14 +124,15 @@ impl Caller<'_> {
         self.sandbox()?.call(&operation.name, arguments, Some(&caller.to_string()))
     }
 
-    /// Runs a health check. If the store or the model fails, that is its finding and no error.
+    /// Runs a health check. A failure of the store or the model is reported as a finding, not as an
+    /// error.
     fn diagnose(
         &mut self,
         operation: &Operation,
         arguments: &str,
         degraded: impl FnOnce(String) -> Value,
     ) -> Result<Value, Error> {
-        // First, as running damaged code would end the process.
+        // Check the compiled code first, as running damaged code would end the process.
         if !self.is_tenant
             && let Err(damage) = self.settings.setup().check()
         {

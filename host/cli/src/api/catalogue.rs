@@ -37,7 +37,7 @@ pub enum ToolSet {
 }
 
 impl ToolSet {
-    /// Those that a server may offer.
+    /// The set's operations that a server may offer.
     pub fn operations(self) -> impl Iterator<Item = &'static Operation> {
         CATALOGUE.operations.iter().filter(move |it| it.set == self && it.served)
     }
@@ -61,7 +61,7 @@ pub struct Operation {
 }
 
 impl Operation {
-    /// For the names that this program's own code spells out.
+    /// Panics for an unknown name, so it is only for names written in this program.
     pub fn named(name: &str) -> &'static Self {
         Self::find(name).expect("a released operation is never removed")
     }
@@ -70,7 +70,8 @@ impl Operation {
         CATALOGUE.operations.iter().find(|operation| operation.name == name)
     }
 
-    /// A merge adds too, unless it is told only to erase or to count.
+    /// The effect on the store's size. A sync merge can add memories, unless it only erases or is a
+    /// dry run.
     pub fn effect_on_size(&self, arguments: &[u8]) -> Effect {
         let adds = || {
             let given: Value = serde_json::from_slice(arguments).unwrap_or_default();
@@ -88,7 +89,7 @@ impl Operation {
         schema
     }
 
-    /// Its schema, if it publishes one.
+    /// The schema of the result, if the operation publishes one.
     pub fn result(&self) -> Option<Value> {
         self.result.clone().map(|schema| schemas::inlined(schema, &CATALOGUE.definitions))
     }

@@ -21,7 +21,7 @@ pub fn json(error: &Error) -> Value {
     json!({"error": code(error.code), "message": error.message})
 }
 
-/// As the clients of a tool set expect it.
+/// An error in the form that a tool set's clients expect.
 pub fn for_clients_of(set: ToolSet, error: Error) -> Value {
     match set {
         ToolSet::Native | ToolSet::Memorious => json(&error),

@@ -33,7 +33,8 @@ impl Setup {
         installed.chain(offered.into_iter().map(|it| known(it, false))).collect()
     }
 
-    /// An offered one is as this release describes it.
+    /// The installed models. For one that this release offers, its own description replaces the
+    /// stored one.
     pub(super) fn installed(&self) -> Vec<Model> {
         let Ok(list) = fs::read(self.list_path()) else { return Vec::new() };
         let (installed, offered): (Vec<Model>, _) =
@@ -87,7 +88,7 @@ impl Setup {
         Ok(model)
     }
 
-    /// Where models are taken from a folder, its files are in a folder of its name there.
+    /// If `self.models` is set, the files come from its subfolder with the model's name.
     fn fetch_offered(&self, model: &Model) -> Result<(), SetupError> {
         let (kept, given) =
             (self.folder_of(model), self.models.as_ref().map(|it| it.join(&model.name)));
@@ -113,7 +114,7 @@ impl Setup {
             .ok_or_else(lost)
     }
 
-    /// Unless an installed model has the same files.
+    /// Deletes a model's files, unless an installed model shares them.
     pub(super) fn delete_files(&self, model: &Model) {
         if self.installed().iter().all(|other| self.folder_of(other) != self.folder_of(model)) {
             fs::remove_dir_all(self.folder_of(model)).ok();

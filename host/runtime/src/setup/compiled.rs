@@ -9,10 +9,10 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use crate::private_files;
 
-/// Other releases may share the cache, so a few of their files are left.
+/// How many compiled files are kept, as other releases may share the cache.
 const KEPT: usize = 3;
-/// Linux caches a file in pieces as large as it was written in, and maps each piece whole. With
-/// large ones, a process holds 30 MB of code that it never runs.
+/// The size of each write. Linux caches a file in pieces as large as it was written in, and maps
+/// each piece whole. With large pieces, a process holds 30 MB of code that it never runs.
 const PIECE: usize = 64 << 10;
 const CHECKSUM: &str = "xxh3";
 
@@ -27,7 +27,7 @@ pub fn write(path: &Path, code: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// It reads the whole file, which takes too long to do at every start.
+/// Checks the file against its checksum. This reads all of it, which is too slow for every start.
 pub fn is_damaged(path: &Path) -> bool {
     let Ok(file) = File::open(path) else { return false };
     let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 18, file), Xxh3Default::new());
@@ -47,7 +47,7 @@ fn remove_oldest(folder: &Path) {
     files.iter().skip(KEPT).for_each(|file| remove(&file.path()));
 }
 
-/// A process that has it mapped goes on with it.
+/// A process that has the file mapped can go on using it.
 pub fn remove(path: &Path) {
     fs::remove_file(path).ok();
     fs::remove_file(path.with_extension(CHECKSUM)).ok();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use ureq::http::StatusCode;
 use ureq::tls::{RootCerts, TlsConfig};
 
-/// In a row, of attempts that got no further than the one before.
+/// Give up after this many attempts in a row that make no progress.
 const FAILURES: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(500);
 
@@ -23,8 +23,8 @@ pub fn agent() -> ureq::Agent {
     config.build().new_agent()
 }
 
-/// Completes `file`, which holds the first bytes of the `total` at `url`, or none. It takes one byte
-/// more if there is one, so that a longer file is not mistaken for the right one.
+/// Downloads the rest of `file`, which may already hold the first bytes of the `total` at `url`.
+/// One extra byte is read if there is one, so that a longer file is not mistaken for the right one.
 pub fn complete(
     file: &mut File,
     url: &str,

@@ -12,7 +12,7 @@ pub const SAFETENSORS: &str = "model.safetensors";
 pub struct Manifest {
     pub embedder: Model,
     pub reranker: Model,
-    /// Those that can be added by name.
+    /// The models that can be added by name.
     pub offered: Vec<Model>,
     /// The traits that go with each value of a model's `reads`, unless it has its own.
     readings: Map<String, Value>,
@@ -23,10 +23,11 @@ pub struct Model {
     pub name: String,
     pub about: String,
     pub repository: String,
-    /// The hub's. For a model that is not pinned, it is the hash of its files and settings.
+    /// The hub's revision. For a model that is not pinned, it is the hash of its files and
+    /// settings.
     pub revision: String,
     pub method: String,
-    /// Its weights are first.
+    /// The weights file is first.
     pub files: Vec<Pin>,
     /// What the guest needs to know of it.
     #[serde(flatten)]
@@ -47,12 +48,13 @@ impl Manifest {
 }
 
 impl Model {
-    /// A store keeps vectors under this, of which kernels and quantisation are no part.
+    /// The name that a store keeps the model's vectors under. Kernels and quantisation do not
+    /// affect it.
     pub fn identity(&self) -> String {
         format!("{}@{:.7} ({})", self.repository, self.revision, self.method)
     }
 
-    /// For the guest, as JSON.
+    /// The model's description for the guest, as JSON.
     pub fn description(&self) -> Vec<u8> {
         let reads = self.traits.get("reads").and_then(Value::as_str).unwrap_or_default();
         let reading = Manifest::pinned().readings.remove(reads);
@@ -63,7 +65,7 @@ impl Model {
         Value::Object(description).to_string().into_bytes()
     }
 
-    /// tract runs its graph as it is.
+    /// Whether tract runs the model's own ONNX graph, and not the guest's layers.
     pub fn is_plain_onnx(&self) -> bool {
         !self.traits.contains_key("layers")
     }

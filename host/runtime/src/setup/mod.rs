@@ -48,7 +48,7 @@ pub fn engine() -> Result<Engine, SetupError> {
     Engine::new(&config).map_err(SetupError::component)
 }
 
-/// For the component that this host runs itself.
+/// The weights' format for the component that this host runs itself.
 fn precision() -> Precision {
     if matches!(products::kernel(), Ok(None)) { Precision::Int8 } else { Precision::Lent }
 }
@@ -78,13 +78,13 @@ impl Setup {
         paths.into_iter().filter(|path| self.folder().is_ok() && compiled::is_damaged(path))
     }
 
-    /// The reranker adds 23 MB.
+    /// Builds the portable components. The reranker adds 23 MB.
     pub fn components(&self, with_reranker: bool) -> Result<Components, SetupError> {
         self.components_with(with_reranker, &[])
     }
 
-    /// The same with further models, which every namespace then uses. Each is named as for
-    /// [`Self::install_model`].
+    /// Like [`Self::components`], with further models, which every namespace then uses. Each is
+    /// named as for [`Self::install_model`].
     #[doc(hidden)]
     pub fn components_with(
         &self,
@@ -178,7 +178,8 @@ impl Setup {
         Ok(component)
     }
 
-    /// Those of `added` whose files are there become the installed models.
+    /// Compiles the component with the `added` models whose files are present, and records those as
+    /// installed.
     fn compile(&self, engine: &Engine, mut added: Vec<Model>) -> Result<Component, SetupError> {
         self.damaged(engine).try_for_each(fs::remove_file)?;
         let mut sources = self.sources()?;
@@ -213,7 +214,7 @@ impl Setup {
 
     fn compiled_path(&self, engine: &Engine, with_reranker: bool, added: &[Model]) -> PathBuf {
         let mut hasher = DefaultHasher::new();
-        // The last covers wasmtime's version, its settings and the CPU's features.
+        // The compatibility hash covers wasmtime's version, its settings and the CPU's features.
         let added: Vec<_> = added.iter().map(Model::description).collect();
         let contents = (env!("GUEST_HASH"), MANIFEST_JSON, added, with_reranker, precision());
         (contents, engine.precompile_compatibility_hash()).hash(&mut hasher);
@@ -232,13 +233,14 @@ impl Setup {
         .ok()
     }
 
-    /// Native code is never loaded from a working folder that nobody chose.
+    /// The cache folder. An empty path is refused, so that native code is never loaded from
+    /// whatever the working folder happens to be.
     fn folder(&self) -> io::Result<&Path> {
         let is_named = !self.cache.as_os_str().is_empty();
         is_named.then_some(&*self.cache).ok_or_else(|| io::Error::other("there is no home folder"))
     }
 
-    /// Held until it is dropped, or the process ends.
+    /// Locks the cache until the file is dropped, or the process ends.
     fn lock(&self) -> Result<File, SetupError> {
         private_files::create_folder(self.folder()?)?;
         let file = private_files::creating().open(self.cache.join("lock"))?;

@@ -24,7 +24,8 @@ impl Setup {
         self.fetch_into(&self.cache.join("models"), self.models.as_deref(), model, pin)
     }
 
-    /// From the `given` folder if there is one, and else by way of the folder `kept`.
+    /// Reads a pinned file from the `given` folder if there is one. Otherwise it comes from the
+    /// folder `kept`, and is downloaded there if need be.
     pub(super) fn fetch_into(
         &self,
         kept: &Path,
@@ -57,7 +58,7 @@ impl Setup {
         self.download(&url, pin, &kept)
     }
 
-    /// What a broken download got stays in the cache, for the next to go on from.
+    /// A broken download leaves its bytes in the cache, so that the next one can resume.
     fn download(&self, url: &str, pin: &Pin, kept: &Path) -> Result<Vec<u8>, SetupError> {
         let partial = kept.with_added_extension("partial");
         let had_begun = partial.metadata().is_ok_and(|it| it.len() > 0);

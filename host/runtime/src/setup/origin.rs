@@ -11,7 +11,7 @@ use super::error::SetupError;
 use super::options::Setup;
 
 const SMALL_BYTES: u64 = 64 << 20;
-/// They are prepared in the guest, whose memory ends at 4 GiB.
+/// The limit on a weights file. Weights are prepared in the guest, which has at most 4 GiB.
 const WEIGHT_BYTES: u64 = 1200 << 20;
 
 pub struct Origin<'a> {
@@ -63,7 +63,7 @@ impl<'a> Origin<'a> {
         )
     }
 
-    /// The same, with progress. The caller holds the cache's lock.
+    /// Like [`Self::small_file`], but reports progress. The caller holds the cache's lock.
     pub fn weights(&self, path: &str) -> Result<Option<Vec<u8>>, SetupError> {
         if let Some(folder) = &self.folder {
             return self.local(&folder.join(path), WEIGHT_BYTES);
@@ -78,7 +78,8 @@ impl<'a> Origin<'a> {
             .filter(|&it| it > 0)
             .ok_or_else(|| self.refusal("the hub gives no size for its weights"))?;
         self.check_size(path, length, WEIGHT_BYTES)?;
-        // With no hash to check it by, what an earlier run left may be of another revision.
+        // Never resume: there is no hash to check, and an earlier run may have fetched another
+        // revision.
         let partial = self.setup.cache.join("added").join("download");
         fs::remove_file(&partial).ok();
         let bytes = self.setup.complete(&url, path, length, &partial);
@@ -101,7 +102,8 @@ impl<'a> Origin<'a> {
         }
     }
 
-    /// The hub answers for a repository that is not there as it does for a private one.
+    /// 401 and 403 also count as missing, because the hub answers alike for a missing repository
+    /// and a private one.
     fn remote<T>(
         &self,
         url: &str,

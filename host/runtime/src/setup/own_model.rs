@@ -40,7 +40,8 @@ pub fn read(origin: &Origin, options: &ModelOptions) -> Result<(Model, [Vec<u8>;
     Ok((model, [weights, tokenizer]))
 }
 
-/// Its safetensors if the guest's own layers can run them, which is faster, and else its ONNX.
+/// The model's safetensors if the guest's own layers can run them, which is faster, and otherwise
+/// its ONNX.
 fn weights(
     origin: &Origin,
     settings: &ModelSettings,

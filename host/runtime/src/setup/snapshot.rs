@@ -15,9 +15,10 @@ use super::manifest::{Manifest, Model};
 use crate::products;
 
 const GUEST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/component.deflated"));
-/// The same, with all of tract's operators.
+/// The guest with all of tract's operators.
 const GUEST_FOR_ONNX: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/onnx.deflated"));
-/// Of a sandbox's 1 GiB, this leaves it a quarter to work in.
+/// The most memory that the models may take, which leaves a sandbox a quarter of its 1 GiB to work
+/// in.
 const MOST_MEMORY: usize = 768 << 20;
 const FILES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/files.wasm"));
 
@@ -38,7 +39,8 @@ pub struct Added {
 #[derive(Clone, Copy, Hash, PartialEq, serde::Serialize)]
 pub enum Precision {
     Int8,
-    /// For the products that this host lends. The others import nothing but the released interfaces.
+    /// For the products that this host lends. With any other precision, the component imports only
+    /// the released interfaces.
     Lent,
     Float,
 }
@@ -60,7 +62,8 @@ fn snapshot(sources: Sources, precision: Precision) -> wasmtime::Result<Vec<u8>>
         .cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass);
     let module = Module::new(&Engine::new(&config)?, instrumented)?;
 
-    // Other instances prepare the weights, so the snapshot holds neither their sources nor the litter.
+    // Other instances prepare the weights, so that the snapshot holds neither their sources nor
+    // freed memory.
     let packing = serde_json::to_vec(&precision)?;
     let manifest = Manifest::pinned();
     let [embedder_model, reranker_model] =

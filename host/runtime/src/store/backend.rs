@@ -12,28 +12,30 @@ pub type Attempt<T> = Result<T, Box<dyn std::error::Error>>;
 /// Given a namespace, a key and a value, it returns the value to store instead.
 pub type Rewrite<'a> = &'a dyn Fn(&str, &str, Vec<u8>) -> Answer<Vec<u8>>;
 
-/// Keys and values by namespace. It knows nothing of memories or of encryption, but for one thing:
-/// it is opened with its key's fingerprint, which a new store records, and every transaction fails
-/// with [`wrong_key`] unless that is still the store's.
+/// Keys and values by namespace. A back end knows nothing of memories or encryption, except for the
+/// key's fingerprint. A new store records the fingerprint that it is opened with, and every
+/// transaction fails with [`wrong_key`] unless the store still has that one.
 pub trait Backend: Send + Sync {
     fn get(&self, namespace: &str, keys: &[String]) -> Answer<Values>;
     fn scan(&self, namespace: &str, prefix: &str, after: Option<&str>, limit: u32) -> Answer<Page>;
     /// `false` if the revision is not the expected one.
     fn commit(&self, namespace: &str, change: &Change, wait: Wait) -> Answer<bool>;
-    /// In order. With `due_by`, only those whose `next_due` is at or before it.
+    /// The namespaces' names, sorted. With `due_by`, only those whose `next_due` is at or before
+    /// it.
     fn namespaces(&self, due_by: Option<i64>) -> Answer<Vec<String>>;
     /// Returns whether there was such a namespace.
     fn erase(&self, namespace: &str) -> Answer<bool>;
     /// In one transaction, rewrites every value and records `fingerprint`. Then it erases the old
     /// bytes, where it can.
     fn rekey(&self, fingerprint: &str, rewrite: Rewrite) -> Answer<()>;
-    /// Without a password.
+    /// Where the store is, without any password.
     fn location(&self) -> String;
     fn bytes(&self) -> Answer<u64>;
-    /// Of its keys and values. The work grows with the namespace.
+    /// The size of a namespace's keys and values. The work grows with the namespace.
     fn bytes_of(&self, namespace: &str) -> Answer<u64>;
 
-    /// The rest are for a back end that looks after a file of its own. A database server does that itself.
+    /// This method and those below are for a back end that looks after its own file. A database
+    /// server needs none of them.
     fn release(&self) {}
 
     /// What is wrong with the file, if anything.

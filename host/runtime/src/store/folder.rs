@@ -22,7 +22,7 @@ pub struct Folder {
 struct Last {
     /// What the last call read, so that the next reads only the commits since.
     generation: Generation,
-    /// The folder does not keep it, so it is known only from this process's own commits.
+    /// The folder does not store this, so it is known only from this process's own commits.
     next_due: Option<i64>,
 }
 

@@ -56,7 +56,7 @@ impl EncryptionKey {
     }
 }
 
-/// Neither part can hold a NUL.
+/// The associated data of a value. Neither part can hold a NUL, so it is unambiguous.
 fn place(namespace: &str, name: &str) -> Vec<u8> {
     format!("{namespace}\0{name}").into()
 }

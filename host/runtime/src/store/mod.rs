@@ -23,7 +23,7 @@ fn unavailable(cause: String) -> Error {
     Error::new(ErrorCode::Unavailable, cause)
 }
 
-/// Any number of threads and processes may share one.
+/// A store of namespaces. Any number of threads and processes may share one.
 #[derive(Clone)]
 pub struct Store {
     backend: Arc<dyn Backend>,
@@ -97,7 +97,7 @@ impl Store {
     /// Encrypts every value with another key, or with none, all at once. Open the store again afterwards.
     pub fn change_key(self, key: Option<&EncryptionKey>) -> Result<(), Error> {
         let rewrite = |namespace: &str, name: &str, value: Vec<u8>| {
-            // What does not decrypt stays damaged: someone else may have put it there.
+            // A value that does not decrypt stays damaged, as someone else may have put it there.
             let plain = self.decrypt(namespace, name, value);
             match key {
                 Some(key) => key.encrypt(namespace, name, &plain),
@@ -125,7 +125,7 @@ impl Store {
         self.backend.reindex().map_err(unavailable)
     }
 
-    /// The same store, to export from: it reads what it can of a damaged file, and takes no writes.
+    /// A read-only view of this store for export, which reads what it can of a damaged file.
     #[doc(hidden)]
     pub fn salvaged(&self) -> Result<Self, Error> {
         let backend = self.backend.salvage().map_err(unavailable)?;
@@ -141,12 +141,12 @@ impl Store {
         self.backend.location()
     }
 
-    /// Of all its namespaces.
+    /// The size of the whole store.
     pub fn bytes(&self) -> Result<u64, Error> {
         self.backend.bytes().map_err(unavailable)
     }
 
-    /// Of one namespace's keys and values. It looks at each of them.
+    /// The size of one namespace's keys and values. This visits each of them.
     #[doc(hidden)]
     pub fn bytes_of(&self, namespace: &str) -> Result<u64, Error> {
         self.backend.bytes_of(namespace).map_err(unavailable)

@@ -66,7 +66,8 @@ struct Editor<'a> {
 }
 
 impl Editor<'_> {
-    /// The nodes that take its place: none if it is left empty, and several if it overflows.
+    /// The nodes that replace `node` after the edits: none if it is left empty, and several if it
+    /// overflows.
     fn edited(&mut self, node: &Node, edits: &[Edit]) -> Result<Vec<Node>> {
         let (height, children) = match node {
             Node::Leaf(items) => {
@@ -94,7 +95,7 @@ impl Editor<'_> {
         pieces.into_iter().map(|children| Node::Branch { height, children }).collect()
     }
 
-    /// The first goes on `page`, if there is one to use again.
+    /// Puts each node on a page. The first reuses `page`, if that is given.
     fn store(&mut self, nodes: Vec<Node>, mut page: Option<u64>) -> Vec<Child> {
         let store = |node: Node| {
             let child = node.as_child(page.take().unwrap_or_else(|| self.pages.allocate()))?;
@@ -117,7 +118,7 @@ fn merged(mut items: &[Item], edits: &[Edit]) -> Vec<Item> {
     merged
 }
 
-/// In as few pieces as it takes, of about one size.
+/// Splits `all` into as few pieces of at most `most` as possible, of about equal size.
 fn evenly<T: Clone>(all: Vec<T>, most: usize) -> Vec<Vec<T>> {
     match all.len().div_ceil(most) {
         0 => Vec::new(),

@@ -18,7 +18,8 @@ pub struct Key {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Item {
     pub key: Key,
-    /// For a keyword: how often the record has it, and how many keywords it has in all.
+    /// For a keyword: how often it occurs in the record, and (`length`) the record's total of
+    /// keywords.
     pub count: u8,
     pub length: u16,
 }
@@ -62,7 +63,7 @@ impl Span {
         Self { first: key, last: key }
     }
 
-    /// The part of it that is `at` these values.
+    /// The part of the span whose `at` is in this range.
     pub fn within(self, at: RangeInclusive<i64>) -> Self {
         self.from((*at.start(), Seq::MIN)).to((*at.end(), Seq::MAX))
     }
@@ -75,7 +76,7 @@ impl Span {
         Self { last: self.last.min(Key { at, seq, ..self.last }), ..self }
     }
 
-    /// The part of it that lies beyond a position, going that way.
+    /// The part of the span that lies beyond a position, in the direction `way`.
     pub fn beyond(self, (at, seq): (i64, Seq), way: Way) -> Self {
         let number = i128::from(at) << 64 | i128::from(seq);
         let position = |number: i128| ((number >> 64) as i64, number as Seq);

@@ -34,7 +34,7 @@ impl Node {
         }
     }
 
-    /// What its parent says of it. An empty node has no parent.
+    /// The entry for this node in its parent. `None` for an empty node, which is not stored.
     pub fn as_child(&self, page: u64) -> Option<Child> {
         let (first, items) = match self {
             Self::Leaf(items) => (items.first()?.key, items.len() as u64),
@@ -56,8 +56,8 @@ impl Weighed for Node {
     }
 }
 
-/// The term if it differs from that of the item before, how far `at` and `seq` are from that item's,
-/// the count and the length. Most take five or six bytes.
+/// An item, delta-encoded against the one before: the term if it differs, the differences in `at`
+/// and `seq`, then the count and the length. Most take five or six bytes.
 type Packed = (Option<Term>, i64, i64, u8, u16);
 
 fn pack<S: Serializer>(items: &[Item], serializer: S) -> Result<S::Ok, S::Error> {

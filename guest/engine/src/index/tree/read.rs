@@ -10,7 +10,7 @@ use crate::fault::{Fault, Result};
 use crate::index::pages::Pages;
 use crate::keys::Part;
 
-/// A way down the tree that goes only as far as the nodes at hand, and notes those that it lacks.
+/// A descent of the tree that uses only the nodes in memory, and notes those that it lacks.
 pub struct Descent<'a> {
     pages: &'a Pages,
     /// Kept here, as the cache may let go of them before the descent ends.
@@ -20,7 +20,8 @@ pub struct Descent<'a> {
 }
 
 impl<'a> Descent<'a> {
-    /// Repeats `attempt`, reading all that it lacked in one call, until it lacks nothing.
+    /// Repeats `attempt` until it lacks no node. After each try, the missing nodes are read in one
+    /// storage call.
     pub fn run<T>(
         pages: &'a Pages,
         mut attempt: impl FnMut(&mut Self) -> T,
@@ -67,7 +68,8 @@ impl<'a> Descent<'a> {
         reached(children, span).map(count).fold(0, u64::saturating_add)
     }
 
-    /// Adds to `found` until `wanted` is 0. A node that it lacks counts for what it will give.
+    /// Adds to `found` until `wanted` is 0. A missing node that is wholly inside the span counts
+    /// against `wanted` too, so that no more nodes are fetched than needed.
     fn read(
         &mut self,
         node: &Node,

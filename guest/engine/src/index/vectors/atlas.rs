@@ -16,16 +16,18 @@ use crate::vector::Vector;
 /// What the head says of a model.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Atlas {
-    /// What it was added as. It is empty for one that was built in.
+    /// The name that the model was added under. It is empty for a built-in model.
     pub name: String,
-    /// It is being removed, and the records from this one on may still have its vectors.
+    /// Set while the model is being removed. Records from this position on may still have its
+    /// vectors.
     pub leaving: Option<Seq>,
-    /// Of its vectors. It is 0 until the first.
+    /// The length of the model's vectors, or 0 until the first is stored.
     pub dimensions: u16,
     /// The page of each chart.
     pub charts: Vec<u64>,
     pub lists: usize,
-    /// It has read every record before this one. A host that has the model goes on from here.
+    /// The model has embedded every record before this position. A host that has it continues from
+    /// here.
     pub complete_below: Seq,
 }
 
@@ -35,7 +37,7 @@ impl Atlas {
         Self { name: self.name.clone(), leaving: self.leaving.map(|_| 0), ..Self::default() }
     }
 
-    /// With fewer lists, a search reads them all.
+    /// Whether there are enough lists to need a graph. With fewer, a search reads them all.
     pub fn has_graph(&self, tuning: &Tuning) -> bool {
         self.lists > tuning.probes
     }
@@ -50,7 +52,8 @@ impl Atlas {
         pages.read(charts.iter().filter_map(|chart| chart.graph).map(Part::Page))
     }
 
-    /// The pages of all its lists. It reads the charts and the graphs, and so finds their damage.
+    /// The pages of all the model's lists. The charts and graphs are read too, so that damage to
+    /// them is found.
     pub fn all_lists(&self, pages: &Pages) -> Result<Vec<u64>> {
         let charts = self.charts(pages)?;
         Self::graphs(&charts, pages)?;
@@ -66,7 +69,7 @@ impl Atlas {
         tuning: &Tuning,
     ) -> Result<Vec<Rc<Codes>>> {
         let charts = self.charts(pages)?;
-        // A graph gives no more than `probes`.
+        // A search of the graph returns at most `probes` lists.
         let by_graph = count <= tuning.probes && self.has_graph(tuning);
         let mut graphs = Self::graphs(if by_graph { &charts } else { &[] }, pages)?.into_iter();
         let mut near = Vec::new();

@@ -8,14 +8,14 @@ use crate::index::cache::Weighed;
 use crate::keys::Seq;
 use crate::vector::Vector;
 
-/// Of 2-means, which has mostly settled by then.
+/// The rounds of 2-means when a list is split. It has mostly converged by then.
 const ROUNDS: usize = 6;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Codes {
     /// A code's length, at 64 signs a word.
     words: u16,
-    /// For each code, the place of its record and then its words. A set bit is a positive value.
+    /// For each code, its record's position and then its words. A set bit is a positive value.
     #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
 }
@@ -57,12 +57,13 @@ impl Codes {
         self.rows().map(move |row| (row[0].get(), Vector::round(&direction(&[row], dimensions))))
     }
 
-    /// It is made of the codes that are here now, so making it again erases what an old one added.
+    /// The centroid is computed from the present codes alone, so it keeps no trace of an erased
+    /// one.
     pub fn centroid(&self, dimensions: usize) -> Vector {
         Vector::round(&direction(&self.rows().collect::<Vec<_>>(), dimensions))
     }
 
-    /// Two lists of codes that are alike, each with at least a quarter of them.
+    /// Splits the list into two clusters, each with at least a quarter of the codes.
     pub fn halves(&self, dimensions: usize) -> [Self; 2] {
         let mut rows: Vec<&[U64]> = self.rows().collect();
         let (quarter, mut cut) = (rows.len().div_ceil(4), rows.len() / 2);
@@ -107,8 +108,8 @@ fn direction(rows: &[&[U64]], dimensions: usize) -> Vec<f32> {
     sum.into_iter().map(|x| x / length).collect()
 }
 
-/// A query, ready to be compared with codes. A sign that differs counts for as much as the query's
-/// value there, to three bits, which ranks far better than counting the signs that differ.
+/// A query, ready to be compared with codes. Each sign that differs is weighted by the size of the
+/// query's value there, rounded to three bits. That ranks far better than Hamming distance.
 pub struct Probe(Vec<[u64; 4]>);
 
 impl Probe {

@@ -17,7 +17,7 @@ const EF_CONSTRUCTION: usize = 24;
 #[derive(Clone, Serialize, Deserialize)]
 struct Point<'a> {
     number: u32,
-    /// Its own vector, and those of all points.
+    /// The point's own vector, and the vectors of all points.
     #[serde(skip)]
     vectors: Option<(&'a Vector, &'a [Vector])>,
 }
@@ -38,7 +38,7 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// A search of it will give up to `breadth` points.
+    /// A search of the graph will return up to `breadth` points.
     pub fn build(vectors: &[Vector], breadth: usize) -> Result<Self> {
         let point = |(number, own)| Point { number, vectors: Some((own, vectors)) };
         let builder =

@@ -1,4 +1,5 @@
-//! Keeping the lists in shape: a code joins the nearest, a full one splits, and a thin one is dissolved.
+//! Updating the lists: a new code joins the nearest list, a full list splits, and a nearly empty
+//! one is dissolved.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -56,7 +57,7 @@ struct Update<'a> {
     tuning: &'a Tuning,
     dimensions: usize,
     charts: Vec<Sheet>,
-    /// Those that change.
+    /// The lists that this update changes, by page.
     lists: BTreeMap<u64, Codes>,
     before: Memberships,
 }
@@ -85,7 +86,8 @@ impl Update<'_> {
         self.charts.iter().map(|sheet| sheet.chart.lists.len()).sum()
     }
 
-    /// What is left of a list that has become thin is added to `homeless`.
+    /// Removes the codes that are `gone`. A list that becomes too small is dissolved, and its
+    /// remaining codes are added to `homeless`.
     fn take_out(&mut self, gone: &Memberships, homeless: &mut Vec<(Seq, Vector)>) -> Result<()> {
         self.load(gone.iter().map(|&(_, list)| list))?;
         for (list, codes) in std::mem::take(&mut self.lists) {
@@ -186,7 +188,8 @@ impl Update<'_> {
         Ok((self.before, after))
     }
 
-    /// instant-distance cannot add a point, so the graph is built anew once it lacks a fifth of them.
+    /// instant-distance cannot add a point, so the graph is rebuilt once it lacks a fifth of the
+    /// centroids.
     fn renew_graph(&mut self, chart: &mut Chart, is_wanted: bool) -> Result<()> {
         let all = chart.lists.len();
         if is_wanted && all > 0 && chart.covered.saturating_mul(5) > all * 4 {

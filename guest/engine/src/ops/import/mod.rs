@@ -31,15 +31,16 @@ const BYTES: usize = 4 << 20;
 #[derive(Debug, Deserialize)]
 pub struct ImportLine {
     pub json: String,
-    /// How many like lines came before it in the file. By default, it is counted in the request.
+    /// How many identical lines came before this one in the file. By default, they are counted
+    /// within the request.
     pub occurrence: Option<u32>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 pub struct ImportRequest {
     pub lines: Vec<ImportLine>,
-    /// From an [`EmbedLinesRequest`]. Whatever it lacks is embedded here. If it is empty, the
-    /// lines are queued instead.
+    /// The reply to an [`EmbedLinesRequest`]. Vectors that it lacks are computed here. If it is
+    /// empty, the lines are queued instead.
     pub embedded: Option<Vec<u8>>,
     #[serde(default)]
     pub dry_run: bool,
@@ -160,7 +161,7 @@ fn report(verdict: Verdict, note: &str) -> LineReport {
     LineReport { verdict, ids: Vec::new(), note: (!note.is_empty()).then(|| note.into()) }
 }
 
-/// `scopes` has what each name that was met leads to, as finding out is a call of storage.
+/// `scopes` caches the scope that each name leads to, because each look-up calls storage.
 fn import(
     tx: &mut Transaction,
     line: &Parsed,

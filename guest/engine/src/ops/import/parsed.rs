@@ -16,7 +16,8 @@ pub enum Parsed {
 }
 
 impl Parsed {
-    /// `occurrence` is given the line's content, and counts the like lines before it.
+    /// `occurrence` is given the line's content, and returns how many identical lines came before
+    /// it.
     pub fn read(
         json: &str,
         within: &Option<String>,
@@ -133,7 +134,8 @@ fn record(own: Id, line: Line, now: Instant) -> Result<Record> {
     life.validity = input::validity(&line.valid_from, &line.valid_to, Validity::default())?;
     life.expires_at = input::instant("expires_at", &line.expires_at)?;
     life.superseded_at = input::instant("superseded_at", &line.superseded_at)?;
-    // Without a status, a named successor is taken at its word, though it may never arrive.
+    // If the line has no status, a named successor settles it, even though that successor may never
+    // be imported.
     life.settled = match line.status.as_deref() {
         Some(status) => status.eq_ignore_ascii_case("superseded"),
         None => life.superseded_at.is_none() && !record.superseded_by.is_empty(),

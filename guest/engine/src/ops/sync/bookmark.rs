@@ -1,4 +1,4 @@
-//! How far this store has come with a peer's changes.
+//! How far this store has read a peer's changes.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -30,7 +30,7 @@ impl Request for SyncBookmarkRequest {
     }
 }
 
-/// A caller with a scope cannot move the bookmarks of one without.
+/// The key includes the caller's scope, so a scoped caller cannot move anyone else's bookmark.
 pub(super) fn key(peer: &str, caller: &Caller) -> String {
     keys::peer(&format!("{peer}\n{}", caller.scope.as_deref().unwrap_or_default()))
 }

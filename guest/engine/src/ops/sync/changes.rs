@@ -1,7 +1,7 @@
 //! Which memories have changed since a cursor.
 //!
-//! Without a cursor, or with one that is of another store or of this one before it was restored,
-//! that is all of them: first the marks, then the records. From then on it follows the feed.
+//! If there is no cursor, or it comes from another store or from before a restore, every memory is
+//! listed: first the marks, then the records. After that, the cursor follows the feed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -57,7 +57,7 @@ struct Cursor {
     source: u64,
     /// The feed's latest entry when the cursor was given out.
     witness: Option<(Moment, Revision)>,
-    /// The feed is followed from here.
+    /// The feed is read from after this moment.
     after: Moment,
     stage: Stage,
 }
@@ -91,7 +91,8 @@ fn changes(
     let known = read_cursor(tx, request.cursor.as_deref().unwrap_or_default())?;
     let went_on =
         known.map(|it| advance(tx, it, share, request, &mut reply)).transpose()?.flatten();
-    // A damaged entry is not met again, as the new list takes up the feed from its end.
+    // Start a full listing if there is no usable cursor. It then follows the feed from its present
+    // end, and so skips any damaged entry.
     reply.renamed |= went_on.is_none();
     reply.renamed = reply.renamed && share.is_whole() && !tx.index.renames()?.is_empty();
     let mut cursor = went_on.unwrap_or_else(|| Cursor {
@@ -108,7 +109,7 @@ fn changes(
     Ok(reply)
 }
 
-/// `None` unless this store has all that it had when the cursor was given out.
+/// `None` unless this store still has everything that it had when the cursor was given out.
 fn read_cursor(tx: &Transaction, text: &str) -> Result<Option<Cursor>> {
     let bytes = BASE64_URL_SAFE_NO_PAD.decode(text).unwrap_or_default();
     let Ok(cursor) = postcard::from_bytes::<Cursor>(&bytes) else { return Ok(None) };
@@ -123,7 +124,8 @@ fn read_cursor(tx: &Transaction, text: &str) -> Result<Option<Cursor>> {
     Ok(is_known.then_some(cursor))
 }
 
-/// `None` if the feed is damaged, so that it has to start again.
+/// Lists the next batch of ids. `None` if the feed is damaged, so that the listing must start
+/// again.
 fn advance(
     tx: &Transaction,
     mut cursor: Cursor,

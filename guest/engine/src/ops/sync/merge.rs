@@ -1,4 +1,5 @@
-//! Taking in a parcel from another store. Taking one twice, or in any order, gives the same.
+//! Merging in a parcel from another store. The result is the same if parcels arrive twice, or in
+//! any order.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,7 +23,7 @@ use crate::transaction::Transaction;
 use crate::{conflicts, edits, scopes};
 
 const BOOKMARK_BYTES: usize = 1 << 20;
-/// More than the longest text has.
+/// A bound on a record's windows. The longest text has fewer.
 const MOST_WINDOWS: usize = 8192;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -67,10 +68,11 @@ impl Request for SyncMergeRequest {
         if self.bookmark.as_ref().is_some_and(|it| it.len() > BOOKMARK_BYTES) {
             return Err(Fault::too_large("bookmark", "1 MiB").into());
         }
-        // What comes without this store's vectors is queued.
+        // Memories that arrive without vectors for this store's models are queued.
         engine.set_pace(Pace::Later);
         let reply = engine.call(|tx| merge(tx, &parcel, self, caller))?;
-        // What was stored elsewhere under a name that leads on here follows it.
+        // If a memory arrived under a scope name that is an alias here, move it to that alias's
+        // scope.
         let named = parcel.memories.iter().filter_map(|it| it.record().scope);
         let renamed = parcel.renames.values().filter_map(|it| Some(it.1.clone()?.name));
         for name in named.chain(renamed).filter(|_| !self.dry_run).collect::<BTreeSet<_>>() {
@@ -95,7 +97,7 @@ fn merge(
         renames::merge(tx, &parcel.renames)?;
     }
     let ids = || parcel.gone.iter().map(|it| it.0).chain(parcel.memories.iter().map(Packed::id));
-    // Reading what each memory looks up together calls storage once for all of them.
+    // Prefetch what every memory will look up, so that storage is called once for all of them.
     let groups = parcel.memories.iter().flat_map(|it| conflicts::groups(&it.record()));
     tx.index.all(ids().map(Term::id).chain(groups).map(Span::of))?;
     let marks = tx.forgotten(ids())?;
@@ -118,15 +120,15 @@ fn merge(
 struct Merger<'m, 't> {
     tx: &'m mut Transaction<'t>,
     share: Share,
-    /// As they are by now.
+    /// The marks of the parcel's ids, kept up to date as the merge goes on.
     marks: BTreeMap<Id, Mark>,
-    /// Both the old and the new versions, around which conflicts may have come or gone.
+    /// The old and new copies of each changed record. Conflicts around them are decided again.
     touched: Vec<Record>,
     reply: SyncMergeReply,
 }
 
 impl Merger<'_, '_> {
-    /// Even if it has expired and is not yet erased.
+    /// This store's record with the id, even if it has expired and is not yet erased.
     fn held(&mut self, id: Id) -> Result<Option<Record>> {
         if let Some(record) = self.tx.by_id(id)? {
             return Ok(Some(record));
@@ -135,7 +137,7 @@ impl Merger<'_, '_> {
         Ok(self.tx.records(cards.iter().filter(|it| it.id == id).map(|it| it.seq))?.pop())
     }
 
-    /// Its card too, if only that is left of it.
+    /// Erases the record with this id, even a damaged one of which only the card is left.
     fn erase(&mut self, id: Id, held: Option<Record>) -> Result<()> {
         let cards = self.tx.index.find(Term::id(id))?;
         let seqs = cards.iter().filter(|it| it.id == id).map(|it| it.seq);
@@ -161,14 +163,16 @@ impl Merger<'_, '_> {
         if let Some((own, expiry)) = held.as_ref().zip(mark.expiry) {
             let merged = edits::merge_expiry(own.clone(), expiry, self.tx.now);
             if merged.life.is_kept(self.tx.now) {
-                // Its life was extended here, or the other clock is ahead.
+                // The memory has not expired here: its expiry was extended, or the other clock is
+                // ahead.
                 self.tx.changes.announced.insert(id);
                 self.replace(own.clone(), merged);
                 return Ok(());
             }
             mark = Mark::of(&merged, self.tx.now);
         }
-        // It is passed on to those who share the scope that it was in here.
+        // Tag the mark with the memory's scope here, so that it reaches the peers who share that
+        // scope.
         mark.tag = held.as_ref().map_or(mark.tag, |it| Mark::tag(id, shared_in(it)));
         self.reply.forgotten += u32::from(held.is_some());
         self.set_mark(id, mark);
@@ -188,7 +192,8 @@ impl Merger<'_, '_> {
         match self.marks.get(&id).map(|mark| mark.expiry) {
             Some(Some(expiry)) => record = edits::merge_expiry(record, expiry, now),
             Some(None) => {
-                // The other store has not heard, so it is told.
+                // The memory was forgotten here, and the other store does not know yet. Announce
+                // the mark again.
                 let mark = Mark { tag: Mark::tag(id, shared_in(&record)), expiry: None };
                 self.tx.changes.forgotten.insert(id, mark);
                 self.tx.changes.announced.insert(id);
@@ -235,7 +240,8 @@ impl Merger<'_, '_> {
         self.touched.push(own);
     }
 
-    /// Two files gave one id to different texts. The greater keeps it, and the other gets its own.
+    /// Resolves two different texts that were imported under one id. The greater text keeps the id,
+    /// and the other gets a derived one.
     fn part(&mut self, own: Record, other: Record, packed: &Packed) -> Result<()> {
         let lesser = if own.text < other.text { &own } else { &other };
         let id = Id::derived(&[&lesser.id.0, lesser.text.as_bytes()].concat());
@@ -249,7 +255,7 @@ impl Merger<'_, '_> {
         Ok(())
     }
 
-    /// Those that are right for the record as it now is, and that this store lacks.
+    /// Takes the parcel's vectors that fit the merged record and that this store lacks.
     fn take_vectors(&mut self, record: Record, packed: &Packed) -> Result<()> {
         let (tx, sent) = (&mut *self.tx, packed.record());
         let is_stored = record.seq < tx.index.head.next_seq;

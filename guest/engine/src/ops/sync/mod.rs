@@ -1,5 +1,5 @@
-//! Merging two stores. Whoever drives it asks one what has changed, has that packed into parcels,
-//! and gives those to the other, which keeps a bookmark for the next time. docs/sync.md has the rules.
+//! Merging two stores. The host asks one store what has changed, has it pack that into parcels, and
+//! gives those to the other, which keeps a bookmark for next time. docs/sync.md has the rules.
 
 mod bookmark;
 mod changes;

@@ -17,7 +17,8 @@ use crate::mark::Mark;
 use crate::request::{Caller, Request};
 use crate::transaction::Transaction;
 
-/// With one more memory and in base64, a parcel stays within a request's 4 MiB.
+/// A parcel is closed at this size. Even with one more memory, and in base64, it then fits a
+/// request's 4 MiB.
 const BYTES: usize = 1 << 20;
 const RECORDS_A_READ: usize = 32;
 
@@ -82,7 +83,7 @@ fn pack(tx: &mut Transaction, request: &SyncPackRequest, caller: &Caller) -> Res
     Ok(SyncPackReply { parcel: parcel.encode()?, taken })
 }
 
-/// In that order, without those that are damaged or not there.
+/// Packs the memories with these ids, in the same order. Damaged and missing ones are left out.
 fn held(tx: &mut Transaction, ids: &[Id], share: Share) -> Result<Vec<Packed>> {
     let items = tx.index.all(ids.iter().map(|&id| Span::of(Term::id(id))))?;
     let mut cards = tx.index.cards(items.iter().map(Item::seq))?;

@@ -1,4 +1,4 @@
-//! Memories on their way to another store, with all that merging them takes.
+//! A parcel: memories on their way to another store, with everything needed to merge them.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ use crate::moment::Moment;
 use crate::record::Record;
 use crate::{envelope, input};
 
-/// In place of a storage key, in the envelope's checksum.
+/// Stands in for the storage key in the envelope's checksum.
 const NAME: &str = "parcel";
 pub const MOST_IDS: usize = 256;
 const EXTRAS_BYTES: usize = 256 << 10;
@@ -28,7 +28,7 @@ pub struct Parcel {
 
 #[derive(Serialize, Deserialize)]
 pub struct Packed {
-    /// As it was stated. Its place means nothing to another store.
+    /// The record without its verdict. Its position is 0, as that means nothing to another store.
     record: Record,
     extras: Extras,
     pub vectors: Vec<(ModelId, Vectors)>,
@@ -48,7 +48,7 @@ impl Packed {
         Record { extras: self.extras.clone(), ..self.record.clone() }
     }
 
-    /// Another store may be a stranger's, so its memories are held to the limits of any other.
+    /// The other store may be a stranger's, so its memories must pass the same limits as any input.
     fn check(&self) -> Result<()> {
         let it = &self.record;
         input::text(&it.text)?;

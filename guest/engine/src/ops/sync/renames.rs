@@ -1,4 +1,4 @@
-//! Taking in the names that scopes were given elsewhere.
+//! Merging in the scope renames of another store.
 
 use crate::alias::{Alias, Renames};
 use crate::fault::Result;
@@ -35,7 +35,8 @@ pub fn merge(tx: &mut Transaction, others: &Renames) -> Result<()> {
     Ok(())
 }
 
-/// Renames that were made apart may form a chain, or a circle. In a circle, the latest holds.
+/// Follows a name through the renames. Those made in different stores may form a chain or a cycle.
+/// In a cycle, the latest wins.
 fn leads_to(renames: &Renames, name: &str) -> String {
     let (mut name, mut path) = (name, Vec::<(&Moment, &Alias)>::new());
     while let Some((moment, Some(alias))) = renames.get(&keys::alias(name)) {

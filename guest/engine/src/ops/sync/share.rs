@@ -1,4 +1,4 @@
-//! Which memories a sync is of.
+//! Which memories a sync covers.
 
 use crate::fault::{Fault, Result};
 use crate::id::Id;
@@ -12,7 +12,7 @@ use crate::{input, reach};
 pub struct Share(Option<Term>);
 
 impl Share {
-    /// A caller that has a scope shares that one.
+    /// A caller that has a scope can share only that one.
     pub fn new(index: &Index, asked: &Option<String>, caller: &Caller) -> Result<Self> {
         let (asked, own) = (input::name("scope", asked)?, input::name("scope", &caller.scope)?);
         if own.is_some() && asked != own {
@@ -20,7 +20,7 @@ impl Share {
                 "this caller has a scope, and can sync only that one; name it",
             ));
         }
-        // It may have been merged into a personal one.
+        // Refuse an alias: the shared scope may have been merged into a personal one.
         if reach::scope(index, "scope", &asked)? != asked {
             return Err(Fault::invalid(
                 "that scope has been renamed or merged, so nothing was shared; give it one name in both stores, and sync under that",
@@ -33,7 +33,7 @@ impl Share {
         self.0.is_none()
     }
 
-    /// For what `mark::shared_in` gives.
+    /// Whether the share covers this scope, as `mark::shared_in` gives it.
     pub fn has(self, scope: Term) -> bool {
         self.0.is_none_or(|own| own == scope)
     }

@@ -14,7 +14,7 @@ use super::tls;
 use super::url::DatabaseUrl;
 use crate::store::backend::Attempt;
 
-/// For a connection to open, or to show that it is alive.
+/// How long a connection may take to open, or to show that it is alive.
 pub const PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Connection {
@@ -86,7 +86,8 @@ impl Server {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let connect = async {
             match self.config.connect(self.tls.clone()).await {
-                // As libpq does, for a server that offers TLS and will not have it from this user.
+                // Retry without TLS, as libpq does: a server may offer TLS and refuse it for this
+                // user.
                 Err(error) if self.config.get_ssl_mode() == SslMode::Prefer => {
                     let mut plain = self.config.clone();
                     plain.ssl_mode(SslMode::Disable).connect(self.tls.clone()).await.or(Err(error))
@@ -104,7 +105,7 @@ impl Server {
 
 pub struct Connector {
     servers: Vec<Server>,
-    /// When a connection last took all our patience to show that it is alive.
+    /// When a connection last timed out while showing that it is alive.
     silent_at: Mutex<Option<Instant>>,
 }
 
@@ -135,7 +136,8 @@ impl ManageConnection for Connector {
 
     fn is_valid(&self, connection: &mut Connection) -> io::Result<()> {
         let silent_at = || self.silent_at.lock().unwrap_or_else(PoisonError::into_inner);
-        // The pool tries every idle connection in turn, however long that takes.
+        // Fail at once after a recent time-out. Otherwise the pool would wait on every idle
+        // connection in turn.
         if silent_at().is_some_and(|at| at.elapsed() < PATIENCE) {
             return Err(silence(PATIENCE));
         }

@@ -24,9 +24,10 @@ use crate::storage::{Change, Entry, Page, Values};
 const VERSION: i32 = 1;
 const CONNECTIONS: u32 = 16;
 const PARTITIONS: u32 = 16;
-/// For one transaction. A call that meets a silent server still fails well within its deadline.
+/// The deadline of one transaction. A call to a silent server then fails well within its own
+/// deadline.
 const DEADLINE: Duration = Duration::from_secs(20);
-/// For a transaction whose work grows with the store.
+/// The deadline of a transaction whose work grows with the store.
 const LONG_DEADLINE: Duration = Duration::from_secs(24 * 3600);
 /// The advisory lock that writers share, and that creating the tables or changing the key takes alone.
 const LOCK: i64 = 0x4d65_6d6f;
@@ -93,7 +94,8 @@ impl Postgres {
                 let row = transaction.query_typed_one(&query, &[(&namespace, Type::TEXT)]).await?;
                 work(&transaction, self.revision(&row)?).await
             };
-            // An idle connection is not driven, so a rollback that was only queued would keep its locks.
+            // Wait for the rollback. An idle connection is not driven, so one that was only queued
+            // would keep its locks.
             match checked.await {
                 Ok(reply) => Ok(transaction.commit().await.map(|()| reply)?),
                 Err(error) => {
@@ -105,7 +107,8 @@ impl Postgres {
         self.run(deadline, attempt)
     }
 
-    /// From a row that starts with [`STANDING`], if the store is one that we may use.
+    /// The revision in a row that starts with [`STANDING`]. Fails for a wrong key or a newer
+    /// format.
     fn revision(&self, row: &Row) -> Attempt<u64> {
         match (row.try_get(0)?, row.try_get::<_, &str>(1)?) {
             (VERSION, fingerprint) if fingerprint == self.fingerprint => {
@@ -187,8 +190,8 @@ async fn create_tables(client: &mut Client, fingerprint: &str) -> Attempt<()> {
 }
 
 impl Backend for Postgres {
-    /// A recall makes some twenty of these. As one unprepared statement, each is a single round
-    /// trip, and sees a single snapshot with no transaction around it.
+    /// A recall makes about twenty of these calls. Each is one unprepared statement, so it takes
+    /// one round trip and sees one snapshot without a transaction.
     fn get(&self, namespace: &str, keys: &[String]) -> Answer<Values> {
         let query = format!(
             "SELECT {STANDING}, ARRAY(
@@ -219,7 +222,7 @@ impl Backend for Postgres {
     }
 
     fn commit(&self, namespace: &str, change: &Change, wait: Wait) -> Answer<bool> {
-        // The row's lock orders a namespace's writers, and the loser matches nothing.
+        // The row lock orders a namespace's writers, and the loser's statement matches no row.
         let advance = match change.expected {
             0 => {
                 "INSERT INTO memorandum_namespaces SELECT $1, $2, $3 WHERE $4::bigint = 0

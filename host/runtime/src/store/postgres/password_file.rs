@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-/// As in libpq, one that others can read is not used.
+/// Reads the file. As in libpq, it is ignored if others can read it.
 pub fn read(path: &Path) -> Option<String> {
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::mode(&fs::metadata(path).ok()?) & 0o077 != 0 {
@@ -22,7 +22,7 @@ pub fn find(text: &str, wanted: [&str; 4]) -> Option<String> {
     Some(lines.find(fits)?.swap_remove(4))
 }
 
-/// One that fits every connection.
+/// A line that gives this password for every connection.
 pub fn line(password: &str) -> String {
     format!("*:*:*:*:{}\n", password.replace('\\', r"\\").replace(':', r"\:"))
 }

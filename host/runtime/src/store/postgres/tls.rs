@@ -19,7 +19,7 @@ use tokio_postgres::config::SslMode;
 use super::url::DatabaseUrl;
 use crate::store::backend::Attempt;
 
-/// For a single host.
+/// The TLS settings for a URL with a single host.
 pub fn settings(url: &DatabaseUrl) -> Attempt<(SslMode, ClientConfig)> {
     let is_system = url.get("sslrootcert") == Some("system");
     let named = url.get("sslmode").unwrap_or(if is_system { "verify-full" } else { "prefer" });
@@ -50,7 +50,8 @@ pub fn settings(url: &DatabaseUrl) -> Attempt<(SslMode, ClientConfig)> {
         builder.clone().dangerous().with_custom_certificate_verifier(Arc::new(verifier))
     };
     let builder = match url.file("sslrootcert").filter(|_| !is_system) {
-        // Whoever could forge a certificate could also say that there is no TLS, so a check adds nothing.
+        // When TLS is optional, checking the certificate adds nothing: an impostor could simply say
+        // that it has no TLS.
         _ if mode != SslMode::Require => trusting(None),
         Some(file) => trusting(Some(certificates(&file)?)),
         None => builder.clone().with_platform_verifier()?,
@@ -61,7 +62,8 @@ pub fn settings(url: &DatabaseUrl) -> Attempt<(SslMode, ClientConfig)> {
                 url.file("sslkey").ok_or("the client certificate needs its key, in sslkey")?;
             let key = PrivateKeyDer::from_pem_file(&path);
             let key = key.map_err(|error| format!("{}: {error}", path.display()))?;
-            // The usual way in would refuse a certificate of X.509 version 1, which PostgreSQL takes.
+            // rustls's usual call would refuse an X.509 version 1 certificate, which PostgreSQL
+            // accepts.
             let own = CertifiedKey::new(
                 certificates(&file)?,
                 provider.key_provider.load_private_key(key)?,
@@ -83,7 +85,7 @@ fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
 
 #[derive(Debug)]
 struct Verifier {
-    /// With none, any certificate will do.
+    /// With `None`, any certificate is accepted.
     roots: Option<Vec<CertificateDer<'static>>>,
     checks_name: bool,
     algorithms: WebPkiSupportedAlgorithms,
@@ -108,7 +110,8 @@ impl ServerCertVerifier for Verifier {
             now,
             self.algorithms.all,
         ) {
-            // A self-signed certificate is its own root. After its dates, rustls refuses it for being an authority.
+            // A self-signed certificate is its own root. rustls checks its dates first, and then
+            // refuses it for being an authority, so that error is let through.
             Err(Error::InvalidCertificate(CertificateError::Other(_))) if roots.contains(own) => {}
             verified => verified?,
         }

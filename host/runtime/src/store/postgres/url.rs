@@ -42,7 +42,8 @@ const SOCKETS: &str = "/var/run/postgresql";
 const PORT: &str = "5432";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
 
-/// It is displayed as a URL that needs no environment, password and all.
+/// A database's connection parameters. They display as a URL that needs no environment, and
+/// includes the password.
 #[derive(Clone)]
 pub struct DatabaseUrl(BTreeMap<String, String>);
 
@@ -83,7 +84,7 @@ fn variable(name: &str) -> Option<String> {
 }
 
 impl DatabaseUrl {
-    /// Several hosts, or a socket's folder, make this no URL that a general parser takes.
+    /// Parsed by hand, as a general URL parser takes neither several hosts nor a socket's folder.
     fn read(&mut self, url: &str) -> Option<()> {
         let decoded = |text: &str| percent_decode_str(text).decode_utf8().ok().map(String::from);
         let rest = url.strip_prefix("postgres://").or_else(|| url.strip_prefix("postgresql://"))?;
@@ -149,7 +150,7 @@ impl DatabaseUrl {
         self.get(name).map(PathBuf::from).or_else(|| usual().filter(|path| path.exists()))
     }
 
-    /// The same with one host at a time, in order.
+    /// A copy of this URL for each of its hosts, in order.
     pub(super) fn servers(&self) -> impl Iterator<Item = Self> {
         let list = |name| self.get(name).unwrap_or_default().split(',');
         let ports = list("port").map(|port| if port.is_empty() { PORT } else { port }).cycle();
@@ -186,13 +187,14 @@ impl DatabaseUrl {
         url
     }
 
-    /// For its owner alone.
+    /// Writes the password to a file that only its owner can read.
     pub fn write_password(&self, file: &Path) -> std::io::Result<()> {
         let Some(line) = self.get("password").map(password_file::line) else { return Ok(()) };
         private_files::write_whole(file, |file| std::io::Write::write_all(file, line.as_bytes()))
     }
 
-    /// For the driver, which is told of TLS apart. This must have a single host.
+    /// The driver's configuration, without TLS, which is set separately. The URL must have a single
+    /// host.
     pub(super) fn config(&self) -> Result<tokio_postgres::Config, tokio_postgres::Error> {
         let is_ours = |name: &str| name == "sslmode" || FILES.iter().any(|it| it.0 == name);
         // The driver has no GSSAPI, which only `require` insists on.

@@ -41,7 +41,7 @@ pub struct Connections {
 
 #[derive(Default)]
 struct Open {
-    /// The database that the connections are to, and its side files.
+    /// The database file that the connections have open, and (`sides`) its WAL and index files.
     file: Option<FileId>,
     sides: [Option<FileId>; 2],
     idle: Vec<Connection>,
@@ -53,7 +53,7 @@ impl Connections {
         Self { path, open: Mutex::default() }
     }
 
-    /// Runs `work` on an idle connection, or on a new one that `prepare` has seen first.
+    /// Runs `work` on an idle connection, or on a new one after calling `prepare` on it.
     pub fn with<T>(
         &self,
         prepare: impl Fn(&mut Connection) -> Attempt<()>,
@@ -82,8 +82,8 @@ impl Connections {
         Ok(reply)
     }
 
-    /// Moves the log into the file and closes the idle connections. It waits for nobody: of the
-    /// programs that have the store open, the last to leave does what remains.
+    /// Checkpoints the log and closes the idle connections, without waiting. If other programs have
+    /// the store open, the last to leave finishes the checkpoint.
     pub fn release(&self) {
         let idle = std::mem::take(&mut self.follow_path().idle);
         let has_log = fs::metadata(self.side(SIDE_FILES[0])).is_ok_and(|log| log.len() > 0);
@@ -92,11 +92,13 @@ impl Connections {
         }
     }
 
-    /// Lets go of a file that is no longer at the path. Its log must not be read into the one that is.
+    /// Drops the connections if their file is no longer at the path. Its log is removed too, so
+    /// that it is not replayed into the new file.
     fn follow_path(&self) -> MutexGuard<'_, Open> {
         let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
         if open.file.is_some() && open.file != identity(&self.path).ok() {
-            // Only while we hold the side files open can their inodes not have been given out again.
+            // Compare inodes only while we hold the side files open. After that, their numbers may
+            // have been reused.
             let is_held = open.busy > 0 || !open.idle.is_empty();
             for (ending, ours) in SIDE_FILES.into_iter().zip(open.sides) {
                 if is_held && ours.is_some() && identity(&self.side(ending)).ok() == ours {
@@ -108,7 +110,7 @@ impl Connections {
         open
     }
 
-    /// SQLite keeps them beside the target of a link.
+    /// The path of a side file. SQLite keeps them beside the target of a symbolic link.
     fn side(&self, ending: &str) -> PathBuf {
         let mut side = fs::canonicalize(&self.path).unwrap_or(self.path.clone()).into_os_string();
         side.push(ending);
@@ -121,7 +123,8 @@ impl Connections {
         file: FileId,
         prepare: impl Fn(&mut Connection) -> Attempt<()>,
     ) -> Attempt<(Connection, bool)> {
-        // A run on a read-only file leaves side files with its rights, which would keep it read-only.
+        // Opening a read-only database leaves read-only side files, which would block writes even
+        // after the database is made writable.
         let (rights, sides) =
             (fs::metadata(&self.path)?.permissions(), SIDE_FILES.map(|it| self.side(it)));
         for side in sides.iter().filter(|_| !rights.readonly()) {
@@ -134,7 +137,8 @@ impl Connections {
             prepare(&mut connection).map(|()| connection)
         };
         let connected = match connect("NORMAL") {
-            // A full disk has no room for the shared index. Alone, SQLite keeps it in memory.
+            // A full disk has no room for the shared index. In exclusive mode, SQLite keeps it in
+            // memory.
             Err(error) if extended_code(&*error) == Some(ffi::SQLITE_IOERR_SHMSIZE) => {
                 (connect("EXCLUSIVE")?, false)
             }

@@ -19,10 +19,10 @@ use crate::storage::{Change, Entry, Page, Values};
 /// "Memo", so that another program's database is left alone.
 const APPLICATION_ID: i32 = 0x4d65_6d6f;
 const VERSION: i32 = 1;
-/// For a lock, on behalf of a read.
+/// How long a read's commit waits for the lock.
 const BRIEFLY: Duration = Duration::from_millis(100);
-/// For readers to leave the log, in a commit that erases. The component asks again if its caller
-/// waits for the erasure.
+/// How long a commit that erases waits for readers to leave the log. The component asks again if
+/// its caller is waiting for the erasure.
 const A_MOMENT: Duration = Duration::from_millis(500);
 
 /// While `scrubbed` is behind `erasures`, the WAL may hold erased bytes.
@@ -58,7 +58,7 @@ impl Sqlite {
         Ok(store)
     }
 
-    /// For each new connection, as the file may be another one by now.
+    /// Runs for each new connection, as the file may have been replaced since the last.
     fn prepare(&self, connection: &mut Connection) -> Attempt<()> {
         self.initialise(connection)?;
         if connection.query_row("SELECT erasures > scrubbed FROM settings", [], |row| row.get(0))? {
@@ -124,7 +124,8 @@ impl Sqlite {
         })
     }
 
-    /// Commits if `work` returns true. With `erase`, it then waits that long to be rid of the old bytes.
+    /// Commits if `work` returns true. With `erase`, it then scrubs the old bytes, waiting up to
+    /// that long for readers.
     fn write(
         &self,
         namespace: &str,

@@ -10,14 +10,15 @@ use super::connections;
 use crate::storage::{Change, Entry, Page, Values};
 use crate::store::backend::{Answer, Attempt, Backend, Rewrite, Wait, key_range};
 
-/// More rows than one inner page of the table leads to.
+/// Give up after this many unreadable row ids in a row. It is more than one inner page of the table
+/// covers.
 const LONGEST_GAP: u32 = 100_000;
-/// It never changes, and 0 would mean an empty namespace.
+/// A salvaged store's revision never changes. It is not 0, which would mean an empty namespace.
 const REVISION: u64 = 1;
 const READ_ONLY: &str = "a salvaged store cannot be written";
 
 pub struct Salvage {
-    /// In one read transaction, so that the row ids stay right.
+    /// Held in one read transaction, so that the row ids stay valid.
     connection: Mutex<Connection>,
     /// Row ids by namespace and key.
     rows: BTreeMap<String, BTreeMap<String, i64>>,
@@ -55,7 +56,7 @@ impl Salvage {
         Ok(Self { connection: connection.into(), rows, location: path.display().to_string() })
     }
 
-    /// One that cannot be read is empty, which the component counts as damaged.
+    /// A row's value. An unreadable one is empty, which the component counts as damaged.
     fn value(&self, row: i64) -> Vec<u8> {
         let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
         let select =
