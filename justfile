@@ -40,6 +40,7 @@ run *arguments: build
 # Write the components to dist/component, and build the npm package, dist/site and the adapters from them
 package: build node-modules && package-integrations
     dist/memorandum component --out dist/component
+    rm -rf dist/licences && python3 release/licences.py dist/licences
     npm run build
 
 import "release/recipes.just"

@@ -9,8 +9,7 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
 cp -R "$root/dist/component" "$work/$name"
-cp -R "$root"/{LICENSE-*,wit} "$work/$name"
-python3 "$root/release/licences.py" "$work/$name/licences"
+cp -R "$root"/{LICENSE-*,wit,dist/licences} "$work/$name"
 mkdir -p "$release"
 tar -C "$work" -czf - "$name" >"$release/$name.tar.gz"
 cp "$root"/dist/python/*.whl "$release"

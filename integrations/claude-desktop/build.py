@@ -14,3 +14,5 @@ with ZipFile(root / "dist/memorandum.mcpb", "w", ZIP_DEFLATED, strict_timestamps
     bundle.writestr("manifest.json", json.dumps(manifest, indent=2))
     for file in ("dist/memorandum", "LICENSE-APACHE", "LICENSE-MIT"):
         bundle.write(root / file, Path(file).name)
+    for notice in (root / "dist/licences").iterdir():
+        bundle.write(notice, f"licences/{notice.name}")

@@ -30,7 +30,7 @@ before(() => {
 test("it holds the model once, with its licences", () => {
   assert.equal(packed.files.filter(({ size }) => size > 5e6).length, 1);
   const paths = packed.files.map(({ path }) => path);
-  assert.deepEqual(["LICENSE-APACHE", "LICENSE-MIT", "README.md"].filter((path) => !paths.includes(path)), []);
+  assert.deepEqual(["LICENSE-APACHE", "LICENSE-MIT", "README.md", "licences/crates.txt"].filter((path) => !paths.includes(path)), []);
 });
 
 test("it works in Node", () => {

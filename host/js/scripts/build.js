@@ -20,6 +20,7 @@ async function buildPackage() {
   // tsc copies no declaration that it did not write.
   for (const file of ["shapes.d.ts", "operations.d.ts"]) await cp(join(source, "src", file), join(source, "types", file));
   for (const licence of ["LICENSE-MIT", "LICENSE-APACHE"]) await cp(join(root, licence), join(source, licence));
+  await cp(join(root, "dist/licences"), join(source, "licences"), { recursive: true });
   await cp(join(root, "docs/javascript.md"), join(source, "README.md"));
 }
 
