@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::names::snake;
 
-/// Parsed, each takes about 100 bytes. The largest valid request has about 10,000.
+/// A parsed value takes about 100 bytes. The largest valid request has about 10,000 values.
 const MOST_VALUES: usize = 50_000;
 /// serde_json stops at 128.
 const MOST_DEPTH: usize = 127;
@@ -51,7 +51,7 @@ pub fn has_long_integer(json: &str) -> bool {
     })
 }
 
-/// At least the bytes that a member adds to an object.
+/// An upper bound on the bytes that a member adds to an object.
 pub fn size((name, value): (&String, &Value)) -> usize {
     Value::from(name.as_str()).to_string().len() + value.to_string().len() + 3
 }

@@ -1,8 +1,8 @@
-//! A field's value as a sheet spells it, which every format's values are brought to.
+//! Converting values to and from the text of a spreadsheet cell, the form that all formats share.
 
 use serde_json::Value;
 
-/// What parts the items of a list in one cell.
+/// The characters that separate the items of a list in one cell.
 pub const SEPARATORS: [char; 3] = [',', ';', '\n'];
 
 /// What people and databases write for "there is none".

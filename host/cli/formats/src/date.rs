@@ -8,7 +8,8 @@ const MONTHS: &str =
     "january february march april may june july august september october november december";
 const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
 
-/// One spelling for each instant, or the rest of a sentence that starts with the field's name.
+/// The instant in RFC 3339, in UTC. An error completes a sentence that starts with the field's
+/// name.
 pub fn instant(text: &str) -> Result<String, String> {
     match utc(text) {
         Ok(time) => Ok(format!("{time}Z")),
@@ -66,7 +67,8 @@ fn utc(text: &str) -> Result<DateTime, Doubt> {
     date.to_datetime(time).checked_sub(offset).map_err(|_| Doubt::Unreadable)
 }
 
-/// Smaller numbers are left alone: they could be years, compact dates or a spreadsheet's days.
+/// Reads a Unix timestamp. A small number is not taken for one, as it could be a year, a compact
+/// date or a spreadsheet's count of days.
 fn since_epoch(text: &str) -> Option<DateTime> {
     let micros = match text.parse::<f64>().ok()? {
         seconds @ 1e8..1e11 => seconds * 1e6,

@@ -60,7 +60,7 @@ pub fn mcp_memory_service(members: Map<String, Value>) -> Entry {
             _ => rest.push((name, value)),
         }
     }
-    // The rest may describe the export, and would give a memory a new id in each one.
+    // Fix the id first: the other fields may describe the export, and so differ in each one.
     entry.identify();
     rest.into_iter().for_each(|(name, value)| entry.keep(&name, value));
     entry

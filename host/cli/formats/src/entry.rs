@@ -41,10 +41,11 @@ pub const INSTANTS: [&str; 6] =
 
 pub const STATUSES: [&str; 4] = ["current", "superseded", "expired", "not_yet_valid"];
 
-/// Of a heading or name that is repeated in many rows, lest a small file make a huge store.
+/// The longest heading or name that may be repeated in many rows. Without a limit, a small file
+/// could make a huge store.
 const LABEL_CHARS: usize = 512;
 
-/// The most that a memory can have.
+/// The engine's limits on a memory's tags and metadata.
 const MOST_TAGS: usize = 64;
 const METADATA_BYTES: usize = 16 << 10;
 
@@ -62,7 +63,7 @@ pub fn field(name: &str) -> Option<&'static str> {
 pub struct Entry {
     fields: BTreeMap<&'static str, Value>,
     metadata: BTreeMap<String, Value>,
-    /// Of the metadata, the names that the row had at its top.
+    /// The names in `metadata` that were top-level fields of the row.
     kept: BTreeSet<String>,
     /// The native line that its id is derived from, if that is not the line itself.
     identity: Option<String>,
@@ -113,7 +114,7 @@ impl Entry {
         }
     }
 
-    /// Returns the name that it got, which is another if its own has another value.
+    /// Returns the name used. If the name already holds a different value, underscores are added.
     fn add_metadata(&mut self, mut name: String, value: Value) -> String {
         while self.metadata.get(&name).is_some_and(|other| *other != value) {
             name.push('_');
@@ -139,7 +140,7 @@ impl Entry {
         self.fields.remove(field);
     }
 
-    /// Notes it if parsing the JSON that the row is read from loses digits.
+    /// Adds a warning if parsing the row's JSON would round a number.
     pub fn check_numbers(&mut self, json: &str) {
         if bounds::has_long_integer(json) {
             let why = "it has more digits than 64 bits hold; put it in quotes to keep them all";
@@ -151,9 +152,9 @@ impl Entry {
         self.warnings.push(Warning { what, why: why.into() });
     }
 
-    /// Settles its id, from what it holds so far. A release may learn to read more of a row, and
-    /// must still give the row the id that it had, or importing a file again would copy its
-    /// memories and bring back the forgotten ones. So all that is learnt comes after this call.
+    /// Fixes the row's id from the fields set so far. A later release may read more of a row, but
+    /// must give it the same id, or importing a file again would copy its memories and bring back
+    /// the forgotten ones. So any newly supported field must be set after this call.
     pub fn identify(&mut self) {
         if self.identity.is_none() && self.fields.contains_key("text") {
             self.identity = Some(self.line());
@@ -164,7 +165,7 @@ impl Entry {
         self.identity = Some(line);
     }
 
-    /// Makes fields of what it has kept under any of their usual names.
+    /// Moves kept values into fields, where they have one of a field's usual names.
     pub fn interpret(&mut self) {
         self.take_text();
         self.identify();
@@ -198,7 +199,8 @@ impl Entry {
         ranked.into_iter().map(|(_, name)| name.clone()).collect()
     }
 
-    /// A number is the text only if no words are: `{"value": 3, "content": "Likes figs"}`.
+    /// A number becomes the text only if no string does, so `{"value": 3, "content": "Likes figs"}`
+    /// takes its `content`.
     fn take_text(&mut self) {
         if self.fields.contains_key("text") {
             return;
@@ -212,7 +214,8 @@ impl Entry {
         }
     }
 
-    /// What does not suit its field stays in the metadata. For a date, that is worth a warning.
+    /// Fills these fields from kept values. A value that does not suit its field stays in the
+    /// metadata, with a warning if it should have been a date.
     pub fn take_usual(&mut self, usual: &[names::Usual]) {
         for &(field, spellings) in usual {
             for name in self.kept_as(spellings) {
@@ -344,7 +347,7 @@ impl Entry {
         } else if self.fields.contains_key("text") || self.fields.contains_key("forgotten") {
             let has_id = self.fields.contains_key("id");
             if let Some(identity) = self.identity.filter(|it| *it != line && !has_id) {
-                // As text, since even the spacing of its metadata counts towards the id.
+                // Spliced in as text, since even the spacing of its metadata affects the id.
                 line.insert_str(line.len() - 1, &format!(",\"identity\":{identity}"));
             }
             Content::Line(line)

@@ -98,7 +98,7 @@ impl<W: Write> Writer<W> {
 
 fn write_record<W: Write>(sheet: &mut csv::Writer<W>, cells: [String; FIELDS.len()]) -> Result<()> {
     let cells = cells.map(|cell| if sheet::is_formula(&cell) { format!("'{cell}") } else { cell });
-    // Unwrapped, so that the caller can tell a closed pipe.
+    // Return the bare I/O error, so that the caller can recognise a closed pipe.
     sheet.write_record(cells).map_err(|error| match error.into_kind() {
         csv::ErrorKind::Io(error) => anyhow::Error::from(error),
         other => anyhow::anyhow!("cannot write CSV: {other:?}"),
@@ -111,7 +111,7 @@ fn cells(namespace: Option<&str>, native_line: &str) -> Result<BTreeMap<String, 
     Ok(cells.chain(namespace.map(|name| ("namespace".to_owned(), name.to_owned()))).collect())
 }
 
-/// A list stays JSON only where commas would not read back.
+/// A list of strings is joined with commas, unless it would not read back the same.
 fn cell(value: &RawValue) -> String {
     let json = value.get();
     let is_plain = |item: &String| !item.contains(SEPARATORS) && !item.starts_with('[');

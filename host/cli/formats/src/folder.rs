@@ -15,7 +15,7 @@ use super::transcript::History;
 const NOTES: [&str; 5] = ["md", "markdown", "mdx", "mdc", "txt"];
 
 pub struct Found {
-    /// Its path within the folder, or else its own name. Namesakes have their whole paths.
+    /// The path within the folder, or else the file name. Files that share a name get full paths.
     pub name: String,
     /// Why it is left out, if it is.
     pub passed_over: Option<&'static str>,
@@ -27,7 +27,7 @@ pub struct Found {
 enum Place {
     Argument,
     Folder,
-    /// Of Obsidian, where a note's name is its title.
+    /// An Obsidian vault, where a note's file name is its title.
     Vault,
 }
 

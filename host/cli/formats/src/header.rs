@@ -16,7 +16,7 @@ pub struct Header {
     pub delimiter: u8,
     pub rows_above: usize,
     pub columns: Vec<Column>,
-    /// Where the text column's name stands among the usual ones.
+    /// The position of the text column's name in `names::TEXT`. Lower is likelier.
     text_rank: usize,
     /// How many columns have a title, and how many of those name a field.
     titles: usize,
@@ -59,7 +59,8 @@ impl Header {
             |column: &&Column| !matches!(column, Column::Extra(name) if !names::is_usual(name));
         let (titles, fields) = (filled(cells), columns.iter().filter(is_field).count());
 
-        // In "Buy milk,note", the word is a value: it recurs, or a row as full stands above it.
+        // In "Buy milk,note", "note" is a value and not a title. The signs are that it recurs
+        // below, or that a row above has as many cells filled.
         let recurs = below.iter().any(|row| {
             row.get(text_column) == cells.get(text_column) && row != cells && titles > 1
         });
@@ -82,7 +83,7 @@ impl Header {
         })
     }
 
-    /// Whether a row further up is only a title, such as "Notes", and this one is the header.
+    /// Whether this row is the header, and `upper` only a title such as "Notes".
     fn displaces(&self, upper: &Self) -> bool {
         let is_likelier = self.text_rank < upper.text_rank;
         let is_wider = self.titles > 1 && upper.text_rank >= names::SURE_TEXTS;
@@ -92,7 +93,8 @@ impl Header {
         }
     }
 
-    /// Notes can hold the word "text" too, or a Markdown table.
+    /// Whether the header alone shows that the file is a sheet. Notes can hold the word "text" too,
+    /// or a Markdown table.
     pub fn is_convincing(&self) -> bool {
         match self.columns.len() {
             _ if self.delimiter == b'|' => false,

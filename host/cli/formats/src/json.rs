@@ -14,10 +14,11 @@ use super::lines;
 use super::names::snake;
 use super::row::Row;
 
-/// Of a member beside the list. Passing over it takes a byte for each level of nesting.
+/// The size limit for a member outside the list. Skipping one takes a byte of memory for each level
+/// of nesting.
 const SKIPPED_BYTES: usize = 32 << 20;
 
-/// Members beside the list that are noted. A document has few.
+/// How many members outside the list are recorded. A real document has few.
 const MOST_BESIDE: usize = 100;
 const NAME_CHARS: usize = 64;
 
@@ -49,7 +50,7 @@ pub fn items(reader: impl Read, names: &[String], each: EachItem) -> Result<Rest
     Ok((list.beside, refusal))
 }
 
-/// The same for documents that follow one another.
+/// Streams JSON documents that follow one another, each as one item.
 pub fn documents(reader: impl Read, each: EachItem) -> Result<Option<Row>> {
     let left = &Cell::new(lines::MOST_BYTES);
     let documents = serde_json::Deserializer::from_reader(Metered { reader, left });
@@ -63,7 +64,8 @@ pub fn documents(reader: impl Read, each: EachItem) -> Result<Option<Row>> {
     Ok(None)
 }
 
-/// serde's messages about data quote the value, which might be a secret. Those about syntax do not.
+/// Turns a parse error into a refusal. serde's message is used only for syntax errors, because its
+/// data errors quote the value, which might be a secret.
 fn broken(error: serde_json::Error, item: u64) -> Result<Row> {
     if error.io_error_kind() == Some(ErrorKind::FileTooLarge) {
         return Ok(Row::refused(item, lines::ENDLESS));
@@ -117,7 +119,7 @@ impl<'de> Visitor<'de> for &mut List<'_, '_> {
         f.write_str("a list of memories")
     }
 
-    /// Another member that has a list's name, such as `"notes": "…"`.
+    /// Called for a member that has a list's name but holds a string, such as `"notes": "…"`.
     fn visit_str<E>(self, text: &str) -> Result<(), E> {
         self.pass_over(Beside::Other { is_set: !text.is_empty() })
     }
@@ -214,7 +216,7 @@ pub fn leading_members(head: &str) -> Vec<(String, Option<&RawValue>)> {
     members
 }
 
-/// The same with the names in snake case, and with as much of the last value as there is.
+/// Like [`leading_members`], but with names in snake case, and with a cut-off last value included.
 pub fn openings(head: &str) -> Vec<(String, &str)> {
     let mut rest = head;
     let members = leading_members(head).into_iter().map(|(name, value)| {

@@ -14,7 +14,7 @@ use super::warnings::{Warnings, quoted};
 
 const GRAPH: [&str; 2] = ["entities", "relations"];
 
-/// Of objects around a list, as in `{"data": {"items": […]}}`.
+/// How deep to look for a list inside objects, as in `{"data": {"items": […]}}`.
 const MOST_WRAPPERS: usize = 4;
 
 /// Members of a document that only describe it. So do those whose names start with "export".
@@ -30,14 +30,14 @@ const ENVELOPE: [&str; 9] = [
     "object",
 ];
 
-/// It is given a row's number and its JSON, which need not be well-formed.
+/// A callback that takes a row's number and its JSON, which need not be well-formed.
 type EachJson<'a> = &'a mut dyn FnMut(u64, &str, Each) -> Result<()>;
 
 fn is_comment(line: &str) -> bool {
     line.trim_start().starts_with(['#', '/'])
 }
 
-/// Of the code block that the JSON was copied from.
+/// Marks the Markdown code block that the JSON may have been copied from.
 pub const FENCE: &str = "```";
 
 /// The text without the comments, blank lines and opening fence at its start.
@@ -64,7 +64,7 @@ pub fn lists(head: &str) -> Vec<String> {
         let mut named = members.iter().filter(|(name, _)| known.contains(&&**name));
         let is_list = |value: &str| value.starts_with('[') && !may_be_row;
         if named.any(|(_, value)| is_list(value) || first_row(value, known).is_some()) {
-            // Those past the head are taken too.
+            // Return all the known names, since more lists may lie beyond the head.
             return known.iter().map(|&name| name.into()).collect();
         }
     }

@@ -43,7 +43,7 @@ fn reference(line: &Value) -> Reference {
 }
 
 impl Links {
-    /// `read` streams the file's rows.
+    /// Collects the links in a file, whose rows `read` streams.
     pub fn find(read: impl Fn(Each) -> Result<()>) -> Result<Self> {
         let each_line = |mark: &str, visit: &mut dyn FnMut(Value)| {
             read(&mut |row| {

@@ -1,6 +1,6 @@
 //! The names that other programs, and people, give to a memory's fields. All are in snake case.
 
-/// The likelier first.
+/// Names for a memory's text, the likeliest first.
 pub const TEXT: [&str; 17] = [
     "text",
     "value",
@@ -21,7 +21,7 @@ pub const TEXT: [&str; 17] = [
     "summary",
 ];
 
-/// How many of those can hardly mean anything but the text. "Notes" could also be a title.
+/// The first this many of [`TEXT`] can hardly mean anything else. "Notes" could also be a title.
 pub const SURE_TEXTS: usize = 5;
 
 /// A field, and its names.
@@ -100,7 +100,7 @@ pub fn is_usual(name: &str) -> bool {
     OF_A_FILE.iter().chain(&OF_A_ROW).flat_map(|(_, names)| *names).any(|it| are_same(it, name))
 }
 
-/// Whatever their case, spacing and punctuation.
+/// Compares two names, ignoring case, spacing and punctuation.
 pub fn are_same(one: &str, other: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = char> {
         name.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase())

@@ -69,7 +69,8 @@ fn row(line: u64, json: &str, format: Format, warnings: &mut Warnings) -> Row {
     };
     let mut entry = read(values);
     entry.check_numbers(json);
-    // The engine takes a line with a status of someone's own, so that line is what gives the id.
+    // The engine accepts a line whose only oddity is a custom status, so the id comes from that
+    // line.
     if odd == [Some("status")]
         && has("status")
         && let Content::Line(json) = native(line, json, members).content
@@ -131,7 +132,8 @@ fn foreign(members: Map<String, Value>) -> Entry {
     entry
 }
 
-/// It stays as it is, but for the case of its names and the spelling of its dates.
+/// Passes a native line through, changing only the spelling of its names and dates, and taking out
+/// its namespace.
 fn native(line: u64, json: &str, members: Vec<(String, Box<RawValue>)>) -> Row {
     let (mut kept, mut owner, mut changed) = (Vec::new(), None, false);
     for (name, mut value) in members {
@@ -159,7 +161,7 @@ fn native(line: u64, json: &str, members: Vec<(String, Box<RawValue>)>) -> Row {
     Row { line, owner, folder: None, content: Content::Line(json) }
 }
 
-/// A date in a spelling that the engine does not read, in the one that it does.
+/// Rewrites a date that the engine cannot read in RFC 3339. `None` means that it needs no change.
 fn respelled(value: &RawValue) -> Result<Option<Box<RawValue>>, String> {
     let text: String = serde_json::from_str(value.get()).unwrap_or_default();
     let text = text.trim();

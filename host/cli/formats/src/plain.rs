@@ -1,4 +1,4 @@
-//! Plain text: a fact a bullet or paragraph, or a fact a line if nothing parts paragraphs.
+//! Plain text. Each bullet or paragraph is a fact, or each line if the file has no blank lines.
 
 use anyhow::Result;
 

@@ -13,7 +13,7 @@ use super::snapshot::Snapshot;
 use super::warnings::{Warning, Warnings};
 use super::{bounds, layout, names};
 
-/// The server's file gives each a `type`, and its `read_graph` does not.
+/// A node has a `type` in the server's file, but not in the output of its `read_graph`.
 #[derive(Deserialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 enum Node {

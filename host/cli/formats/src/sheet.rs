@@ -18,8 +18,8 @@ use super::warnings::Warnings;
 /// Stands in for a line that is over the limit. No UTF-8 text holds these bytes.
 const OVERLONG: &[u8] = b"\xff\xfe\xff";
 
-/// Whether a spreadsheet could run the cell, which a leading apostrophe prevents. Apostrophes
-/// that are already there count for nothing, so that taking one off is always the inverse.
+/// Whether a spreadsheet could run the cell as a formula. Export guards such a cell with a leading
+/// apostrophe. Existing apostrophes are ignored here, so that removing one always undoes the guard.
 pub fn is_formula(cell: &str) -> bool {
     cell.trim_start_matches(['\'', ' ']).starts_with(['=', '+', '-', '@', '\t', '\r', '\n'])
 }
@@ -105,7 +105,7 @@ pub fn read(file: &Snapshot, each: Each, warnings: &mut Warnings) -> Result<()> 
                 };
             }
         }
-        // Counted back from its end, since a record's own position is that of blank lines before it.
+        // Count back from the record's end, since its own position includes blank lines before it.
         let breaks = record.as_slice().iter().filter(|&&byte| byte == b'\n').count();
         let line = sheet.position().line().saturating_sub(breaks as u64);
         if sheet.get_ref().reader.ended {
@@ -121,7 +121,8 @@ pub fn read(file: &Snapshot, each: Each, warnings: &mut Warnings) -> Result<()> 
     }
 }
 
-/// Ends every line with `\n`, within cells too. So only an open quote reads to the very end.
+/// Ends every line with `\n`, within cells too. The CSV reader then reaches the end of the input in
+/// mid-record only if a quote is still open.
 struct Unix<R> {
     lines: Lines<R>,
     ready: VecDeque<u8>,

@@ -31,7 +31,7 @@ impl Source {
         Ok(source)
     }
 
-    /// The same for what can be read only once.
+    /// Like [`Self::open`], for a stream that can be read only once.
     #[cfg(not(target_family = "wasm"))]
     pub fn of_stream(stream: impl Read, format: Option<Format>) -> Result<Self> {
         Self::new(Snapshot::of_stream(stream)?, Path::new(""), format)

@@ -1,8 +1,9 @@
 //! What the user should know about a file, beside the verdict on each row.
 
-/// Kinds of warning about rows that are counted. A file chooses its own names, and so their number.
+/// How many kinds of row warning are counted. Warnings quote names from the file, so there could be
+/// any number of kinds.
 const MOST_KINDS: usize = 100;
-/// Of a name from the file, where a message quotes it.
+/// The most characters that a message quotes of a name from the file.
 const NAME_CHARS: usize = 32;
 
 #[derive(Default)]

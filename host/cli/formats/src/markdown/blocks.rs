@@ -37,7 +37,8 @@ pub struct Block {
 }
 
 impl Block {
-    /// An image without a caption does not, for one. Such a block leads no other, and ends no lead.
+    /// Whether the block shows any text. One that does not, such as an image without a caption,
+    /// never becomes a label and never ends one.
     pub fn shows(&self) -> bool {
         !self.text.shown.trim().is_empty()
     }
@@ -52,7 +53,8 @@ pub fn of(document: &str, starts: &[usize], above: u64) -> Vec<Block> {
 
     cutter.pass(document.len()..document.len());
 
-    // The definition of a link would show nowhere if no link uses it, or if it repeats a label.
+    // Keep a link definition as a block if no link uses it or it repeats a label. It would
+    // otherwise be lost.
     let mut spans = std::mem::take(&mut cutter.definitions);
     for (label, definition) in events.reference_definitions().iter() {
         let Range { start, end } = definition.span;
@@ -76,7 +78,7 @@ struct Cutter<'a> {
     starts: &'a [usize],
     above: u64,
     blocks: Vec<Block>,
-    /// Of the block so far, and where it starts.
+    /// The text, tags and start offset of the block being built.
     text: Text,
     tags: Vec<String>,
     start: usize,
@@ -87,14 +89,14 @@ struct Cutter<'a> {
     open_elements: usize,
     element: usize,
     bullets: usize,
-    /// Such as "2.", of the item that was just opened.
+    /// The number of the list item that was just opened, such as "2.".
     number: &'a str,
-    /// Of the open links, with whether each is spelled out elsewhere.
+    /// The URL of each open link, and whether it comes from a definition elsewhere.
     urls: Vec<(String, bool)>,
     labels: HashSet<String>,
     /// Where the last event ended. The parser gives none for a line that defines a link.
     passed: usize,
-    /// The start and end of each such line.
+    /// The start and end of each line that defines a link.
     definitions: BTreeMap<usize, usize>,
     titles: Vec<Text>,
     cells: Vec<Text>,
@@ -271,7 +273,7 @@ impl Cutter<'_> {
             "" => row(|it| &it.typed),
             untitled => format!("{} | {untitled}", row(|it| &it.typed)),
         };
-        // The table's own syntax asks for this escape.
+        // A pipe in a cell is escaped only because the table's syntax needs it.
         self.text = Text { typed: typed.replace("\\|", "|"), shown: row(|it| &it.shown) };
         self.end_block(PARAGRAPH + self.bullets + 1);
     }
@@ -283,7 +285,7 @@ impl Cutter<'_> {
         if !typed.is_empty() {
             let line =
                 self.above + self.starts.partition_point(|&offset| offset <= self.start) as u64;
-            // In a code block, it shows.
+            // A comment inside a code block is visible, and so counts as text.
             let is_comment = text.shown.trim().is_empty() && is_comment(typed);
             if !is_comment && !self.number.is_empty() {
                 text.typed = format!("{} {typed}", std::mem::take(&mut self.number));
@@ -293,14 +295,14 @@ impl Cutter<'_> {
     }
 }
 
-/// HTML's, or the definition of a link to nowhere, which is how Markdown's authors write one.
+/// Recognises an HTML comment, and Markdown's idiom for one: a `[//]: #` link definition.
 fn is_comment(typed: &str) -> bool {
     let is_html =
         typed.starts_with("<!--") && typed.find("-->").is_some_and(|end| end + 3 == typed.len());
     is_html || typed.starts_with("[//]: #")
 }
 
-/// As Obsidian reads them, less what is more likely a colour.
+/// Finds `#tags` as Obsidian does, but leaves out those that are more likely colours.
 fn hashtags(text: &str, starts_word: bool) -> impl Iterator<Item = String> {
     let words = text.split(char::is_whitespace).skip(usize::from(!starts_word));
     words.filter_map(|word| {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use crate::names;
 use crate::warnings::Warnings;
 
-/// It is repeated in every memory of the file. A longer one is read as a note instead.
+/// Front matter is repeated in every memory of the file. A longer block is read as a note instead.
 const MOST_BYTES: usize = 4 << 10;
 
 pub type Fields = Map<String, Value>;
@@ -13,7 +13,8 @@ pub type Fields = Map<String, Value>;
 pub enum FrontMatter {
     None,
     Fields(Fields),
-    /// The document up to the closing rule, with the opening one blanked.
+    /// A block that is not YAML fields: the document up to the closing rule, with the opening rule
+    /// blanked.
     Prose(String),
 }
 
@@ -33,7 +34,7 @@ pub fn take(document: &mut String, warnings: &mut Warnings) -> FrontMatter {
     let (block, first) = (&document[inside..end], document[inside..end].lines().next());
     let taken = match fields(block) {
         Some(fields) => FrontMatter::Fields(fields),
-        // These are two rules like any others.
+        // These are ordinary horizontal rules, and not front matter.
         None if start > 0 || first.is_none_or(|line| line.trim().is_empty()) => {
             return FrontMatter::None;
         }
@@ -56,7 +57,7 @@ fn blank(text: &str) -> String {
 }
 
 fn fields(yaml: &str) -> Option<Fields> {
-    // Or else the country NO would be false, and the postcode 01234 a number.
+    // Without these options, the country NO would be false, and the postcode 01234 a number.
     let options =
         serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true };
     let yaml = Some(yaml).filter(|it| it.len() <= MOST_BYTES)?;
@@ -65,7 +66,7 @@ fn fields(yaml: &str) -> Option<Fields> {
     (is_short && fields.keys().any(|name| is_field(name))).then_some(fields)
 }
 
-/// "Remember: buy milk" is YAML too.
+/// Whether the name looks like a field's. Parsing cannot tell, as "Remember: buy milk" is YAML too.
 fn is_field(name: &str) -> bool {
     let is_known = names::is_usual(name) || names::are_same(name, "title");
     is_known || (!name.starts_with(char::is_uppercase) && name.split(' ').count() <= 2)

@@ -19,7 +19,7 @@ use super::warnings::Warnings;
 /// Opens our own export, in which the bullets under a memory are its fields.
 pub const EXPORT_MARK: &str = "<!-- Exported by Memorandum -->";
 
-/// Parsing can take 70 times as much.
+/// Parsing can take 70 times the document's size in memory.
 const MOST_BYTES: usize = 2 << 20;
 
 pub fn read(file: &Snapshot, origin: &Origin, each: Each, warnings: &mut Warnings) -> Result<()> {
@@ -56,7 +56,7 @@ pub fn read(file: &Snapshot, origin: &Origin, each: Each, warnings: &mut Warning
         FrontMatter::Prose(prose) => (Fields::new(), prose),
     };
     let mut notes = Notes { origin, front_matter, warnings };
-    // Each by itself, so that no line of the prose leads a note below it.
+    // Read the two separately, so that no line of the prose becomes a label for a note below it.
     if !prose.is_empty() {
         notes.read(blocks::of(&prose, &starts, above), each)?;
     }

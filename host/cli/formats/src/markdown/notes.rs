@@ -1,4 +1,4 @@
-//! A fact for each bullet, paragraph or table row, led by the headings above it.
+//! Makes a fact of each bullet, paragraph or table row, prefixed with the headings above it.
 
 use std::collections::HashSet;
 
@@ -56,7 +56,8 @@ impl Notes<'_> {
             let is_short = below.is_some() && shown.chars().count() <= BULLET_LABEL_CHARS;
             let is_heading = block.rank < PARAGRAPH && entry::is_label(shown);
             let leads = is_heading || (is_short && shown.ends_with(':'));
-            // What leads nothing, or is too long to repeat as typed, is a fact itself too.
+            // A label is also a fact of its own if nothing is under it, or it is too long to
+            // repeat.
             let leads_any = leads && below.or(rest.first().filter(is_below)).is_some();
             if !leads_any || !entry::is_label(&block.text.typed) {
                 let fact = self.fact(title.as_deref(), &labels, block);
@@ -70,7 +71,7 @@ impl Notes<'_> {
         Ok(())
     }
 
-    /// What the file is about, where it is one of a folder's.
+    /// The title to put before each fact, for a file that was found in a folder.
     fn title(&self) -> Option<String> {
         let given = self.front_matter.iter().find(|(name, _)| names::are_same(name, "title"));
         let given = given.and_then(|(_, title)| title.as_str()).filter(|title| {
@@ -88,7 +89,7 @@ impl Notes<'_> {
                 labels => format!("{}: {}", labels.join(" > "), text.trim()),
             }
         };
-        // Its id comes from how it shows, and so survives a change of emphasis or of front matter.
+        // The id comes from the shown text, so it survives a change of emphasis or of front matter.
         let shown = if block.shows() { &block.text.shown } else { &block.text.typed };
         let mut entry =
             Entry::of_text(&led(labels.iter().map(|it| &*it.block.text.shown).collect(), shown));
@@ -126,7 +127,7 @@ impl Notes<'_> {
     }
 }
 
-/// A label as it leads a fact. A colon follows it there, so "**Pets:**" gives "**Pets**".
+/// A label as a fact's prefix. A colon is added later, so "**Pets:**" gives "**Pets**".
 fn lead(text: &Text) -> String {
     let typed = if entry::is_label(&text.typed) { &text.typed } else { &text.shown }.trim();
     let (words, marks) = typed.split_at(typed.trim_end_matches(['*', '_']).len());

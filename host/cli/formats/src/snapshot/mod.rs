@@ -34,15 +34,17 @@ impl Snapshot {
         matches!(self.magic[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
     }
 
-    /// Without a byte-order mark. Bad UTF-8 is passed on, so that its row can be refused.
-    /// Each call starts the one file afresh, and so ends the reading before it.
+    /// The text without its byte-order mark. Bad UTF-8 is passed on, so that its row can be
+    /// refused. Each call rewinds the shared file, so an earlier reader must not be used
+    /// afterwards.
     pub fn text(&self) -> io::Result<BufReader<impl Read>> {
         let file = self.bytes()?;
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
         Ok(BufReader::new(text))
     }
 
-    /// Enough of the text to tell its layout, and not to be imported from.
+    /// The start of the text, for detecting its layout. It is decoded lossily, so never import from
+    /// it.
     pub fn head(&self) -> io::Result<String> {
         let mut head = Vec::new();
         self.text()?.take(HEAD_BYTES).read_to_end(&mut head)?;

@@ -29,7 +29,8 @@ impl Snapshot {
         // SQLite keeps its logs beside the target of a link.
         let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         let mut this = Self::new(File::open(&path)?, path.clone())?;
-        // Even a reader of a write-ahead log creates files, and a hot journal is rolled back.
+        // Work on a copy: even reading creates files beside a write-ahead log, or rolls back a hot
+        // journal.
         let has_log = this.magic.get(18) == Some(&2) || suffixed(&path, "-journal").exists();
         if this.is_database() && has_log {
             this.copy_database()?;
@@ -45,7 +46,8 @@ impl Snapshot {
         Ok(this)
     }
 
-    /// The copy of a text has no name, so not even a kill leaves it behind.
+    /// Copies a stream to a temporary file. Unless it is a database, the file has no name, so not
+    /// even a kill leaves it behind.
     pub fn of_stream(mut stream: impl Read) -> Result<Self> {
         let mut copy = tempfile::tempfile()?;
         io::copy(&mut stream, &mut copy)?;
@@ -84,7 +86,7 @@ impl Snapshot {
         &self.path
     }
 
-    /// The file as it is, from its start. Like `text`, this ends the reading before it.
+    /// The raw bytes from the start. Like `text`, this rewinds the shared file.
     pub fn bytes(&self) -> io::Result<Bytes<'_>> {
         rewound(&self.file)
     }

@@ -31,7 +31,7 @@ const NODE: Shape = Shape(&[("parent", SCALAR), ("message", MESSAGE)]);
 const SILENT: &str = "code thoughts reasoning_recap user_editable_context model_editable_context \
     execution_output system_error tether_quote tether_browsing_display computer_output";
 
-/// Characters for private use enclose a citation or a widget, and separate its fields.
+/// Private-use characters enclose a citation or a widget, and separate its fields.
 const WIDGET_START: char = '\u{e200}';
 const WIDGET_END: char = '\u{e201}';
 const WIDGET_FIELD: char = '\u{e202}';
@@ -77,7 +77,7 @@ fn conversation(
         Ok(())
     })?;
     let mut next = current.filter(|id| nodes.contains_key(id)).or_else(|| newest(&nodes));
-    // Taking each node out ends a loop of parents.
+    // Nodes are removed as they are visited, so a cycle of parents cannot loop for ever.
     while let Some(node) = next.and_then(|id| nodes.remove(&id)) {
         conversation.turns.extend(node.turn);
         next = node.parent;
@@ -123,7 +123,8 @@ fn message(line: u64, message: &Value, turns: &mut Turns) -> Option<Turn> {
     Some(Turn { line, key, speaker, text, time })
 }
 
-/// An entity, such as `entity ["city", "Oslo"]`, stands for a word of its sentence, which stays.
+/// Removes the widgets. An entity such as `entity ["city", "Oslo"]` is replaced by its word,
+/// "Oslo".
 fn without_widgets(text: &str) -> String {
     let mut pieces = text.split(WIDGET_START);
     let mut kept = pieces.next().unwrap_or_default().to_owned();

@@ -98,7 +98,7 @@ pub fn read(file: &Snapshot, turns: &mut Turns) -> Result<()> {
     packing::read(file, |text| {
         let mut records = Records::new(Scanner::new(text), &RECORD);
         while let Some((line, record)) = records.read(turns)? {
-            // Later records follow the assistant's `cd`.
+            // Take the first folder, since later records follow the assistant's `cd`.
             if turns.folder.is_none() {
                 turns.folder = turn::name(&record["cwd"]).map(PathBuf::from);
             }

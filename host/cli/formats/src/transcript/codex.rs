@@ -33,7 +33,7 @@ const RECORD: Shape = Shape(&[
 
 const SILENT_RECORDS: &str = "event_msg world_state token_usage_record dynamic_tools_updated \
     inter_agent_communication inter_agent_communication_metadata security_risk_score";
-/// Beside tool calls and their output, which are known by the ends of their names.
+/// Items that hold no speech. Tool calls and their output are recognised by suffix instead.
 const SILENT_ITEMS: &str = "reasoning additional_tools agent_message ghost_snapshot compaction \
     compaction_summary compaction_trigger context_compaction configuration_update";
 
@@ -127,8 +127,9 @@ struct Place {
 }
 
 impl Place {
-    /// Some providers number their messages afresh in each reply, so an id alone is not enough.
-    /// Older versions record no id. There, the lengths so far tell one branch from another.
+    /// A message's key includes its turn, because some providers number messages afresh in each
+    /// reply. Older versions record no id, so there the count and length of the messages so far
+    /// tell one branch from another.
     fn key_of(&mut self, message: &Value) -> String {
         let texts = speech::parts(&message["content"]).iter().filter_map(|it| it["text"].as_str());
         self.messages += 1;

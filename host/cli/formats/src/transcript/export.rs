@@ -12,7 +12,7 @@ const TOO_LARGE: &str = "the conversation is over the limit of 32 MiB of text";
 /// About what a message takes beside its text.
 const MESSAGE_BYTES: usize = 256;
 
-/// It is held whole, because its id and the order of its turns may come last.
+/// A conversation is held whole, because its id and the order of its turns may come last.
 #[derive(Default)]
 pub struct Conversation {
     pub id: Option<String>,
@@ -31,7 +31,7 @@ impl Conversation {
     }
 }
 
-/// It is given the conversation's number, and gives nothing for what is not a conversation.
+/// Reads one conversation, given its number. Returns `None` for a value that is not a conversation.
 type Reader = fn(&mut Scanner, u64, &mut Turns) -> Scanned<Option<Conversation>>;
 
 /// A row's line is the number of its conversation.

@@ -31,7 +31,8 @@ const RECORD: Shape = Shape(&[
     ("$rewindTo", SCALAR),
 ]);
 
-/// A run of copies has a reply after a prompt or two, so a longer run of prompts is not one.
+/// How many prompts are held back as possible copies. In a run of copies, a reply follows after a
+/// prompt or two.
 const MOST_PROMPTS: usize = 8;
 
 const INJECTED: Injected = Injected {

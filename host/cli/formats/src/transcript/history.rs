@@ -8,8 +8,8 @@ use super::{packing, recognise};
 use crate::generated::GENERATED;
 use crate::snapshot::Snapshot;
 
-/// Each client's own folder, and where in it the transcripts are. Plugins and checkouts fill the
-/// rest, and may bring other people's transcripts with them.
+/// Each client's home folder, and the subfolders that hold its transcripts. The rest is not
+/// searched, because plugins and checkouts there may bring other people's transcripts.
 const HOMES: [(&str, &[&str]); 3] = [
     (".claude", &["projects"]),
     (".codex", &["sessions", "archived_sessions"]),

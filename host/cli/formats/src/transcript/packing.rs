@@ -99,7 +99,7 @@ fn exports(archive: &mut ZipArchive<Bytes>) -> Vec<Entry> {
     entries
 }
 
-/// A header may state no size, or a false one.
+/// Enforces the size limit while unpacking, since a header may state no size, or a false one.
 struct Bounded<'a, R> {
     reader: R,
     left: &'a Cell<u64>,

@@ -60,7 +60,7 @@ pub struct Scanner<'a> {
     buffer: Vec<u8>,
     at: usize,
     end: usize,
-    /// Once the input has ended it stays so, even if a client goes on writing the file.
+    /// Once set, this stays set, even if a client goes on writing the file.
     has_ended: bool,
     /// Whether a line break ends a value, as in JSON Lines.
     pub is_by_line: bool,
@@ -128,7 +128,7 @@ impl<'a> Scanner<'a> {
         })
     }
 
-    /// The same for the items of a list.
+    /// Like [`Self::members`], for the items of a list.
     pub fn items(&mut self, each: impl FnMut(&mut Self) -> Scanned<()>) -> Scanned<()> {
         self.sequence(b'[', b']', each)
     }
@@ -302,7 +302,8 @@ fn plain_length(bytes: &[u8]) -> usize {
     words.len() * 8 + rest.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | b'\n')).count()
 }
 
-/// JavaScript can write half of a surrogate pair, which must not cost the whole turn.
+/// Decodes a string lossily. JavaScript can write half of a surrogate pair, which must not cost the
+/// whole turn.
 struct Lossy;
 
 impl Visitor<'_> for Lossy {

@@ -21,7 +21,7 @@ pub struct Injected {
 }
 
 impl Injected {
-    /// Recalled memories are removed even so.
+    /// For a client that adds nothing. Blocks of recalled memories are still removed.
     pub const NOTHING: Self = Self { leading: &[], anywhere: &[], openings: &[] };
 
     /// The text of a message with these parts, which is empty if nothing in it was said.
@@ -80,7 +80,7 @@ fn without_blocks(mut text: &str, open: &str, close: &str) -> String {
     kept + text
 }
 
-/// A recalled block that was cut short ends with its list.
+/// Removes recalled blocks that lack their closing tag. Such a block ends where its list does.
 fn without_unclosed_blocks(text: &str, open: &str) -> String {
     let start = format!("{open}{RECALLED_PREAMBLE}");
     let mut pieces = text.split(&start);

@@ -20,7 +20,7 @@ pub enum Speaker {
 
 pub struct Turn {
     pub line: u64,
-    /// Tells it from the client's every other turn, and is the same for its copy in a fork.
+    /// Unique among the client's turns, except that the turn's copy in a fork has the same key.
     pub key: Option<String>,
     pub speaker: Speaker,
     pub text: String,
@@ -46,7 +46,7 @@ pub struct Turns<'a> {
     pub conversation: Option<String>,
     pub folder: Option<PathBuf>,
     client: &'static str,
-    /// The first half of each id so far, since clients repeat their records.
+    /// The first half of each id given so far, to skip the records that clients repeat.
     given: HashSet<[u8; 8]>,
     each: Each<'a>,
     warnings: &'a mut Warnings,
