@@ -2,9 +2,9 @@
 
 use std::process::{Command, Stdio};
 
-/// It has this command's own arguments, so that it finds the same store, and `--afterwards`. It
-/// holds none of the caller's pipes, and outlives the caller's process group. If it cannot be
-/// started, the work waits for the next command.
+/// Starts this command again with `--afterwards`, and the same arguments so that it finds the same
+/// store. The new process holds none of the caller's pipes, and has its own process group. If it
+/// cannot be started, the work waits for the next command.
 pub fn start() {
     let started = std::env::current_exe().and_then(|program| {
         let mut command = Command::new(program);
@@ -17,7 +17,7 @@ pub fn start() {
     started.inspect_err(|error| tracing::warn!("queued work has to wait: {error}")).ok();
 }
 
-/// For that process, or on Linux for a thread: it gives way to all other work.
+/// Lowers the priority of this process, or on Linux of this thread, to the minimum.
 pub fn give_way() {
     #[cfg(unix)]
     rustix::process::nice(19).ok();

@@ -7,8 +7,8 @@ use crate::terminal::inert;
 
 const MINUTE_CHARS: usize = "2026-01-01T09:30".len();
 
-/// For a reply of `context`. Each memory is one quoted line, so that none can close the block or
-/// speak outside it.
+/// Formats a reply of `context`. Each memory is one quoted line, so that none can close the block
+/// or put text outside it.
 pub fn of(reply: &Value) -> String {
     let mut lines: String = items(&reply["memories"]).iter().map(line).collect();
     if let Some(omitted) = reply.get("pinned_omitted") {
@@ -45,7 +45,7 @@ fn line(memory: &Value) -> String {
     format!("- [{id} {date}] {mark}{key}{}\n", quoted(&memory["text"]))
 }
 
-/// Gemini CLI spells the block's own tags with `&lt;`.
+/// Escapes `<`, and also `&lt;`, with which Gemini CLI spells the block's own tags.
 fn quoted(value: &Value) -> String {
     inert(&value.to_string()).replace('<', "\\u003c").replace("&lt;", "\\u0026lt;")
 }

@@ -170,7 +170,7 @@ pub fn run(settings: &Settings, command: Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// In the process that a command leaves behind.
+/// Runs in the background process that a command leaves behind.
 pub fn run_afterwards(settings: &Settings, command: Command) -> Result<()> {
     if let Command::Capture(capture) = command {
         capture.catch_up(settings)?;

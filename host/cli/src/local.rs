@@ -33,7 +33,7 @@ impl<'a> Local<'a> {
         Self { settings, store, sandbox, scope, impatient: false }
     }
 
-    /// What a scope that is given as an argument is called. It may be `auto`.
+    /// Resolves a scope that is given as an argument, which may be `auto`, to its name.
     pub fn scope_named(&mut self, name: &str) -> Result<String> {
         let scope = self.settings.scope_called(name)?;
         let name = scope.name.clone().unwrap_or_default();
@@ -80,7 +80,7 @@ impl Drop for Local<'_> {
     fn drop(&mut self) {
         if let (Ok(store), Ok(_)) = (&self.store, &self.sandbox) {
             if !self.settings.afterwards && peers::are_due(self.settings, store) {
-                // It goes on to the queue.
+                // The background process works on the queue too, after the sync.
                 background::start();
             } else {
                 queue::start_if_due(self.settings, store);

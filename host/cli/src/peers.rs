@@ -1,5 +1,5 @@
-//! The peers that a store syncs with by itself. They are kept beside no store, so that a copy of
-//! one has none.
+//! The peers that a store syncs with automatically. The list is kept apart from the store, so that
+//! a copy of the store has no peers.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
@@ -38,12 +38,12 @@ pub struct Attempt {
     pub tried: i64,
     pub succeeded: Option<i64>,
     pub error: Option<String>,
-    /// Of this store, before it.
+    /// This store's revision before the attempt.
     pub revision: u64,
 }
 
 impl Peer {
-    /// Without a password.
+    /// The peer's address without any password.
     pub fn shown(&self) -> String {
         if let Ok(database) = self.place.parse::<DatabaseUrl>() {
             return database.location();
@@ -64,7 +64,8 @@ impl Peer {
             == (other.shown(), &other.scope, &other.namespace)
     }
 
-    /// One that failed is not tried again at every change.
+    /// A sync is due after a quiet period, or at once if the store changed and the last one
+    /// succeeded.
     pub fn is_due(&self, revision: u64) -> bool {
         let is_recent =
             Timestamp::now().as_second().abs_diff(self.last.tried) < QUIET_SECONDS.unsigned_abs();
@@ -116,12 +117,12 @@ pub fn load(settings: &Settings) -> Result<Vec<Peer>> {
     }
 }
 
-/// The caller has the [`lock`].
+/// The caller must hold the [`lock`].
 pub fn save(settings: &Settings, peers: &[Peer]) -> Result<()> {
     write_privately(&path(settings)?, &serde_json::to_vec_pretty(peers)?)
 }
 
-/// Whole or not at all, and for its owner alone.
+/// Writes a file atomically, readable only by its owner.
 pub fn write_privately(path: &Path, bytes: &[u8]) -> Result<()> {
     let folder = path.parent().context("a file has a folder")?;
     fs::create_dir_all(folder)?;
@@ -131,7 +132,7 @@ pub fn write_privately(path: &Path, bytes: &[u8]) -> Result<()> {
     Ok(file.persist(path).map(drop)?)
 }
 
-/// The right to sync this namespace. Unless it `waits`, it is `None` if another process has it.
+/// Takes the lock for syncing this namespace. If another process has it, waits or returns `None`.
 pub fn lock(settings: &Settings, waits: bool) -> Result<Option<File>> {
     fs::create_dir_all(folder()?)?;
     let file = File::create(path(settings)?.with_extension("lock"))?;
@@ -147,7 +148,7 @@ pub fn revision(settings: &Settings, store: &Store) -> Option<u64> {
     Some(store.namespace(&settings.namespace).ok()?.get(&[]).ok()?.revision)
 }
 
-/// Whether a sync is due that no process is at.
+/// Whether a sync is due and no process is running one.
 pub fn are_due(settings: &Settings, store: &Store) -> bool {
     let peers = load(settings).unwrap_or_default();
     let revision = peers.first().and_then(|_| revision(settings, store));

@@ -30,7 +30,7 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// What both did, and what the later one left.
+    /// Adds up the work of two turns. What is left to do comes from the later one.
     pub fn and(self, later: Self) -> Self {
         Self {
             erased: self.erased + later.erased,
@@ -50,7 +50,8 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// `None` if another process on this machine has it. Without a cache to lock in, everyone does.
+    /// `None` if another process on this machine holds the claim. If no lock file can be made in
+    /// the cache, every process gets a claim.
     pub fn take(settings: &Settings, store: &Store, namespace: &str) -> Option<Self> {
         let name = hex::encode(&Sha256::digest(format!("{}\n{namespace}", store.location()))[..16]);
         let folder = settings.setup().cache.join("queues");
@@ -98,7 +99,7 @@ pub fn start_if_due(settings: &Settings, store: &Store) {
     }
 }
 
-/// Leaves the work to another process, unless one is at it.
+/// Starts a background process for the work, unless one is already doing it.
 pub fn start(settings: &Settings, store: &Store) {
     let is_free = Claim::take(settings, store, &settings.namespace).is_some();
     if is_free && !settings.afterwards {
@@ -106,7 +107,7 @@ pub fn start(settings: &Settings, store: &Store) {
     }
 }
 
-/// What that process does.
+/// The background process's loop, which runs until the queue is empty.
 pub fn work(settings: &Settings) -> Result<()> {
     background::give_way();
     let store = settings.open_existing_store()?;

@@ -51,7 +51,7 @@ pub struct Settings {
     pub afterwards: bool,
 }
 
-/// Unlike clap's own, it takes an empty one.
+/// Unlike clap's own parser, this accepts an empty path.
 fn any_path() -> impl TypedValueParser<Value = PathBuf> {
     OsStringValueParser::new().map(PathBuf::from)
 }
@@ -136,7 +136,9 @@ impl Settings {
         }
     }
 
-    /// One that is not there yet is named with a separator at its end. Refuses what a folder cannot do.
+    /// Whether the store is a folder. A path that ends in a separator counts even before it exists.
+    /// Fails if that path is a file, or if a folder is used with a namespace other than the
+    /// default.
     pub fn is_folder(&self) -> Result<bool, Error> {
         let path = self.store_path()?;
         let is_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);

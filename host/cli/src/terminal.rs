@@ -12,7 +12,7 @@ fn is_dangerous(c: char) -> bool {
         || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// With the characters that would steer a terminal spelled out, in a way that JSON also reads.
+/// Escapes the characters that could control a terminal. The escapes are also valid in JSON.
 pub fn inert(text: &str) -> String {
     let mut inert = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {

@@ -47,7 +47,7 @@ impl Capture {
         Ok(())
     }
 
-    /// What the hook leaves behind.
+    /// The background process's part of the work.
     pub fn catch_up(self, settings: &Settings) -> Result<()> {
         if self.hook { transcripts::catch_up(settings, &Watched::of(settings)?) } else { Ok(()) }
     }

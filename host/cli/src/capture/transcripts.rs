@@ -13,10 +13,10 @@ use super::watched::{Transcript, Watched};
 use crate::import::{Mode, Origin, Pipeline, Projects};
 use crate::settings::Settings;
 
-/// A client may write its reply down only after it has run the hook.
+/// The pause before each reading. A client may write its reply only after it has run the hook.
 const SETTLING: [Duration; 2] = [Duration::ZERO, Duration::from_millis(500)];
-/// So many turns before the new ones go in again, so that a secret in them is known when a new one
-/// repeats it.
+/// This many earlier turns are sent again with the new ones, so that a secret in them is recognised
+/// if a new turn repeats it.
 const EARLIER_TURNS: usize = 50;
 
 #[derive(Deserialize)]
@@ -47,7 +47,8 @@ pub fn catch_up(settings: &Settings, watched: &Watched) -> Result<()> {
     Ok(())
 }
 
-/// Gives the ids of the new turns. Those that are said while capture is off are passed over for good.
+/// Imports the new turns and returns their ids. Turns said while capture is off are skipped for
+/// good.
 fn capture(
     settings: &Settings,
     runtime: &Runtime,

@@ -21,10 +21,11 @@ const IDS: &str = "ids";
 const SPARED: &str = "spared";
 const STAMP: &str = "stamp";
 
-/// Those of one store and namespace.
+/// The folder of watched transcripts for one store and namespace.
 pub struct Watched(PathBuf);
 
-/// What the hook that named it knew. Whichever client's hook runs next reads it by this.
+/// What the hook knew when it named a transcript. These settings apply whichever client's hook
+/// triggers the next reading.
 #[derive(Serialize, Deserialize)]
 pub struct Transcript {
     pub path: PathBuf,
@@ -51,7 +52,7 @@ impl Watched {
         Ok(settings.setup().cache.join("captures").join(name))
     }
 
-    /// `None` if no hook has ever named one.
+    /// `None` if no hook has ever named a transcript.
     pub fn existing(settings: &Settings) -> Result<Option<Self>> {
         Ok(Some(Self::folder(settings)?).filter(|folder| folder.is_dir()).map(Self))
     }
@@ -73,7 +74,7 @@ impl Watched {
         ttl: Option<u64>,
     ) -> Result<()> {
         let note = self.0.join(hashed(path.as_os_str().as_encoded_bytes())).with_extension(NOTE);
-        // An agent may `cd` out of the project that it was started in.
+        // Keep the first folder, since an agent may `cd` out of the project that it started in.
         let folder = Transcript::read(&note).and_then(|known| known.folder).or(folder);
         let transcript = Transcript { path: path.into(), folder, scope, ttl, note };
         let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
@@ -81,7 +82,7 @@ impl Watched {
         Ok(file.persist(transcript.note).map(drop)?)
     }
 
-    /// No longer follows the transcripts in this folder.
+    /// Stops watching the transcripts in this folder.
     pub fn drop_within(&self, folder: &Path) -> io::Result<()> {
         let (_lock, real) = (self.lock()?, folder.canonicalize().unwrap_or(folder.into()));
         let all = fs::read_dir(&self.0)?.flatten().filter_map(|it| Transcript::read(&it.path()));
@@ -98,13 +99,15 @@ impl Watched {
         append_ids(&self.0.with_extension(SPARED), ids)
     }
 
-    /// Waits until no other process is reading them. It is held until it is dropped.
+    /// Waits until no other process is reading the transcripts. Dropping the file releases the
+    /// lock.
     pub fn lock(&self) -> io::Result<File> {
         let file = File::create(self.0.with_extension("lock"))?;
         file.lock().map(|()| file)
     }
 
-    /// Those that have changed since they were last read, each with its stamp. It drops the old ones.
+    /// The transcripts that changed since they were last read, each with its size and time as a
+    /// stamp. Also deletes the notes on those older than [`KEPT`].
     pub fn changed(&self) -> io::Result<Vec<(Transcript, String)>> {
         let mut changed = Vec::new();
         for entry in fs::read_dir(&self.0)?.flatten() {

@@ -63,7 +63,7 @@ fn peer_status(status: &Value) -> String {
     )
 }
 
-/// An installation is sound before its first memory, so an empty store elsewhere stands in.
+/// Checks an empty temporary store instead, so that a fresh installation reports as healthy.
 fn health_without_store(settings: &Settings, absence: &Error) -> Result<Value> {
     let folder = tempfile::tempdir()?;
     let key = read_key("MEMORANDUM_KEY", settings.key_file.as_deref())?;
@@ -88,7 +88,8 @@ pub struct Maintain {
 impl Maintain {
     pub fn run(self, settings: &Settings) -> Result<ExitCode> {
         let store = settings.open_existing_store()?;
-        // First, or the component would take what SQLite cannot find for lost.
+        // Mend the file first, or the component would treat records that SQLite cannot find as
+        // lost.
         let was_mended = (self.verify || self.discard_damaged) && mend_file(&store)?;
         let mut sandbox = settings.sandbox(&store)?;
         // Checking comes before the queue, so that the work starts from a sound index.

@@ -98,7 +98,7 @@ impl Export {
         })
     }
 
-    /// Says what is or may be missing, if anything.
+    /// Writes the export, and returns a description of anything that is or may be missing from it.
     fn write(&self, settings: &Settings, sink: impl Write) -> Result<Option<String>> {
         let (mut store, runtime) = (settings.open_existing_store()?, settings.runtime()?);
         let damage = store.damage()?;

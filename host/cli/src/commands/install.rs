@@ -39,7 +39,7 @@ pub fn connect(settings: &Settings, connect: &Connect) -> Result<()> {
                 settings.key_file.is_none(),
                 "a folder cannot be encrypted; use a file, or unset the key"
             );
-            // With the separator, it is a folder even before it exists.
+            // A trailing separator marks it as a folder even before it exists.
             let folder = absolute(&settings.store_path()?.join(""))?;
             (folder.clone(), folder)
         }
@@ -63,7 +63,7 @@ pub fn connect(settings: &Settings, connect: &Connect) -> Result<()> {
         options,
         store: shown,
     };
-    // Or the other clients' hooks would go on catching up on this one's conversations.
+    // Otherwise the other clients' hooks would go on capturing this client's conversations.
     if let Some(history) = connect.stops_capturing()
         && let Some(watched) = Watched::existing(settings)?
     {

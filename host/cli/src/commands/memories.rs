@@ -305,7 +305,8 @@ impl Forget {
                     return Ok(ExitCode::FAILURE);
                 }
             }
-            // By id it could take no more than 1,000, so the request is repeated as it was.
+            // The request is repeated, and not made by id, because `forget` takes at most 1,000
+            // ids. So check that it still matches the same memories.
             let again = local.call("forget", &request)?;
             ensure!(
                 again["deleted_ids"] == preview["deleted_ids"],

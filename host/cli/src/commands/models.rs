@@ -108,7 +108,7 @@ fn remove(settings: &Settings, name: &str, purge: bool) -> Result<()> {
 }
 
 fn list(settings: &Settings) -> Result<()> {
-    // Before its first memory, an empty store elsewhere stands in.
+    // If there is no store yet, an empty temporary one stands in.
     let scratch = settings.lacks_store()?.then(tempfile::tempdir).transpose()?;
     let store = match &scratch {
         Some(folder) => Store::sqlite(folder.path().join("empty.db"), None),

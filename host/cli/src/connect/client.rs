@@ -104,7 +104,8 @@ impl Client {
             Self::ClaudeDesktop => return Ok(None),
             Self::ClaudeCode => (self.folder()?.join("settings.json"), nested),
             Self::Codex => (self.folder()?.join("hooks.json"), nested),
-            // It drops what a start hook gives after a clear, and on resuming, the first turn with it.
+            // Gemini CLI gets no start hook. It drops that hook's output after a clear, and on
+            // resuming it drops the first turn along with it.
             Self::GeminiCli => (
                 self.servers_file()?,
                 Dialect { events: &["BeforeAgent"], timeout: 1000 * nested.timeout, ..nested },
@@ -124,12 +125,12 @@ impl Client {
         }))
     }
 
-    /// `None` for a client whose transcripts we cannot read. A start names the transcript early, and
-    /// catches up on any conversation that was cut short.
+    /// `None` for a client whose transcripts we cannot read. The start hook names the transcript
+    /// early, and catches up on any conversation that was cut short.
     pub fn capture_hooks(self) -> Result<Option<(PathBuf, Dialect)>> {
         let events: &[&str] = match self {
             Self::ClaudeCode => &["SessionStart", "Stop", "PreCompact", "SessionEnd"],
-            // It shows an error for a `SessionEnd` hook that may take over three seconds.
+            // Codex shows an error for a `SessionEnd` hook that may take over three seconds.
             Self::Codex => &["SessionStart", "Stop", "PreCompact"],
             Self::GeminiCli => &["SessionStart", "AfterAgent", "PreCompress", "SessionEnd"],
             _ => return Ok(None),

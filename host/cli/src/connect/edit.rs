@@ -1,4 +1,4 @@
-//! Some settings going into, or out of, one file.
+//! Adding settings to one file, or removing them.
 
 use std::path::PathBuf;
 

@@ -6,10 +6,10 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstObject};
 use super::json;
 use super::server::NAME;
 
-/// A hook's command ends with its subcommand, an option or none, and this.
+/// The last word of a hook's command. Before it come the subcommand and any `--ttl`.
 pub const FLAG: &str = "--hook";
 
-/// A prompt waits for its hooks, by default for far longer than recalled context is worth.
+/// A prompt waits for its hooks, and the default timeouts are far longer than recall is worth.
 pub const TIMEOUT_SECONDS: u32 = 10;
 
 #[derive(Clone, Copy)]
@@ -77,7 +77,7 @@ pub fn remove(text: &str, dialect: Dialect, command: &str) -> Result<String> {
     if !removed {
         return Ok(text.to_owned());
     }
-    // Cursor's file must have it.
+    // Cursor requires the `hooks` object, even if it is empty.
     if dialect.layout != Layout::Versioned {
         json::remove_if_empty(&top, "hooks");
     }

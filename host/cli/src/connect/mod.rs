@@ -102,7 +102,8 @@ impl Launch {
     }
 
     fn server(&self, client: Client, tools: Option<&str>) -> Result<Setting> {
-        // Both start a user-wide server outside the project, and Cursor ignores `cwd`.
+        // Cursor and VS Code start a user-wide server outside the project, and Cursor ignores
+        // `cwd`.
         let is_auto = self.scope_for(client) == "auto";
         let mut subcommand = match client {
             Client::Cursor if is_auto => vec!["--project-dir", WORKSPACE, "mcp"],
@@ -151,7 +152,8 @@ pub fn run(
     if !connect.dry_run && !connect.remove && !connect.no_capture {
         set_up()?;
     }
-    // The report waits, so that a closed pipe cannot leave the client half connected.
+    // Make every edit before printing, so that a closed pipe cannot leave the client half
+    // connected.
     let reports: Vec<_> = edits.iter().map(|edit| edit.perform(connect.dry_run)).collect();
     for report in reports {
         writeln!(out, "{}", report?)?;
@@ -198,7 +200,8 @@ fn edits(connect: &Connect, launch: &Launch, client: Client) -> Result<Vec<Edit>
         "{} has no hooks; leave out --hooks",
         client.title()
     );
-    // What an earlier run added follows the server, or its hooks would read another store or scope.
+    // Hooks from an earlier run are updated with the server, or they would read another store or
+    // scope.
     let mut keep = |path: PathBuf, setting, is_asked: bool| {
         if is_asked || holds(&path, &setting).unwrap_or(false) {
             wanted.push((path, setting));
@@ -226,7 +229,7 @@ fn edits(connect: &Connect, launch: &Launch, client: Client) -> Result<Vec<Edit>
     if let Some((path, rules)) = client.permissions()? {
         let sets = connect.tools.iter().flat_map(|list| list.split(','));
         let sets: Vec<_> = sets.filter_map(|name| ToolSet::from_str(name, false).ok()).collect();
-        // The user may have allowed a tool in the client, which is no wish to allow them all.
+        // Only on request: a user who allowed one tool in the client may not want them all allowed.
         if connect.allow_reads || connect.remove {
             keep(
                 path,

@@ -16,7 +16,7 @@ pub enum Rules {
     Policy,
 }
 
-/// With no sets, those of the native one.
+/// The read-only tools of these sets, or of the native set if none is given.
 pub fn read_only_tools(sets: &[ToolSet]) -> Vec<String> {
     let sets = if sets.is_empty() { &[ToolSet::Native] } else { sets };
     let reads =

@@ -3,7 +3,7 @@
 /// Our server's name in every client.
 pub const NAME: &str = "memorandum";
 
-/// Cursor and VS Code put the open project's folder in its place.
+/// Cursor and VS Code replace this with the open project's folder.
 pub const WORKSPACE: &str = "${workspaceFolder}";
 
 pub const REMOTE: &str =

@@ -27,7 +27,7 @@ impl Setting {
         }
     }
 
-    /// The same text, if the setting is already there.
+    /// Returns the text unchanged if the setting is already there.
     pub fn added_to(&self, text: &str) -> Result<String> {
         match self {
             Self::Server(Shape::Json { key, typed }, server) => {
@@ -39,7 +39,7 @@ impl Setting {
         }
     }
 
-    /// The same text, if the setting is not there.
+    /// Returns the text unchanged if the setting is not there.
     pub fn removed_from(&self, text: &str) -> Result<String> {
         match self {
             Self::Server(Shape::Json { key, .. }, _) => json::remove_server(text, key),

@@ -11,11 +11,11 @@ use sha2::{Digest, Sha256};
 
 /// A conversation that has been given nothing for this long is taken to be over.
 const KEPT: Duration = Duration::from_secs(30 * 24 * 3600);
-/// Older ones have long left any model's context.
+/// How many of the latest ids are read. Older memories have long left any model's context.
 const MOST_IDS: usize = 2000;
 const COMPACTED: &str = "compacted";
 
-/// Without a file, the client has not said which conversation it is.
+/// The conversation's file, or `None` if the client has not said which conversation it is.
 pub struct Conversation(Option<PathBuf>);
 
 impl Conversation {
@@ -37,7 +37,7 @@ impl Conversation {
         self.0.iter().for_each(|file| _ = fs::remove_file(file));
     }
 
-    /// As the time of an empty file.
+    /// Records the time of a compaction, as the modification time of an empty file.
     pub fn note_compaction(&self) {
         if let Some((file, folder)) = self.0.as_ref().and_then(|it| Some((it, it.parent()?))) {
             let create = |()| File::create(file.with_extension(COMPACTED));

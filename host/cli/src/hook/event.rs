@@ -12,7 +12,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 const INPUT_BYTES: u64 = 4 << 20;
-/// Of a longer prompt, this much is read at each end. The rest is a paste.
+/// Only this much of each end of a long prompt is read. The middle is likely to be pasted text.
 const PROMPT_END_BYTES: usize = 64 << 10;
 const TRANSCRIPT_BYTES: u64 = 256 << 20;
 
@@ -100,7 +100,8 @@ impl Event {
         (self.is_compaction() && !is_idle) || self.source.as_deref() == Some("compact")
     }
 
-    /// `is_new` says that no hook has answered under the name that [`Self::conversation`] gives.
+    /// Whether the event shows that the context is being or was just compacted. `is_new` says that
+    /// no hook has answered under the name that [`Self::conversation`] gives.
     pub fn tells_of_compaction(&self, is_new: bool) -> bool {
         self.announces_compaction() || (is_new && self.compressions() > Some(0))
     }
@@ -122,7 +123,8 @@ impl Event {
         Some(format!("{id} {agent} {}", self.compressions().unwrap_or_default()))
     }
 
-    /// Gemini CLI has no event after a compression. Its transcript then says which messages it dropped.
+    /// Counts Gemini CLI's compressions. It sends no event after one, but its transcript records
+    /// which messages were dropped.
     fn compressions(&self) -> Option<usize> {
         let path =
             self.transcript_path.as_ref().filter(|it| self.is("BeforeAgent") && it.is_file())?;
@@ -132,7 +134,8 @@ impl Event {
         Some(lines.map_while(Result::ok).filter(drops).count())
     }
 
-    /// Where the conversation was started. Its working folder follows the agent's `cd`.
+    /// The folder where the conversation was started. `cwd` comes last, as it follows the agent's
+    /// `cd`.
     pub fn folder(&self) -> Option<PathBuf> {
         let started_in = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
         let started_in = started_in.filter(|folder| folder.is_dir());

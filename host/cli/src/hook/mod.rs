@@ -50,7 +50,8 @@ fn answer(settings: &Settings, budget: Option<u32>) -> Result<()> {
         Occasion::Other => return Ok(()),
         Occasion::Start => vec![json!({})],
         Occasion::Resumption => vec![json!({"pinned": true})],
-        // Not every client passes on what it is given at the start, and a rule may be pinned later.
+        // Ask for the pinned memories again: not every client passes on what it is given at the
+        // start, and a rule may have been pinned since.
         Occasion::Prompt(prompt) if conversation.is_known() => {
             vec![json!({"pinned": true}), json!({"prompt": prompt})]
         }
@@ -82,7 +83,7 @@ fn answer(settings: &Settings, budget: Option<u32>) -> Result<()> {
         add(&mut reply, part, conversation.is_new());
     }
     show(settings, &reply, |reply| event.output(&block::of(reply)))?;
-    // Only now, so that a hook that is cut short gives them again.
+    // Note the ids last, so that the memories are given again if this hook is cut short.
     conversation.note(ids(&reply));
     Ok(())
 }

@@ -18,7 +18,7 @@ pub struct Occurrences(HashMap<[u8; 32], u32>);
 #[derive(Default)]
 pub struct Batch {
     pub request: ImportRequest,
-    /// Of each line, with whether it is only the id of something forgotten.
+    /// Where each line came from, and whether it is a tombstone.
     origins: Vec<(Origin, bool)>,
     bytes: usize,
 }

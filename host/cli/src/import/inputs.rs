@@ -10,13 +10,13 @@ use super::tally::Origin;
 use crate::failure;
 
 pub enum Inputs {
-    /// If it cannot be read, the import fails.
+    /// A single file. If it cannot be read, the import fails.
     One(Box<Source>),
     /// One that cannot be read is refused, and the others go on. Each is open only while it is read.
     Several(Vec<Found>, Option<Format>),
 }
 
-/// It is given a row's origin, and its file's format if that could be told.
+/// A callback that takes a row's origin, its file's format if known, and the row.
 type Each<'a> = &'a mut dyn FnMut(Origin, Option<Format>, Row) -> Result<()>;
 
 impl Inputs {

@@ -165,8 +165,8 @@ impl Import {
         Ok(exit_code(reply["refused"] == 0))
     }
 
-    /// With what the options add. Other systems know no scopes, so their rows go to the caller's
-    /// even where they keep an id.
+    /// Adds the scope and the `--allow-*` flags to a line. Other systems have no scopes, so their
+    /// rows go to the caller's scope even if they keep their own id.
     fn amended(&self, line: String, scope: Option<&str>) -> String {
         if scope.is_none() && !self.allow_secret && !self.allow_sensitive {
             return line;

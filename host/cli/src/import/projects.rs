@@ -16,7 +16,7 @@ use crate::settings::Settings;
 
 pub struct Projects<'a> {
     local: Local<'a>,
-    /// The caller's scope: for a turn that names no folder, and if it `is_named`, for all.
+    /// The caller's scope. It applies to turns that name no folder, or to all turns if `is_named`.
     own: Scope,
     is_named: bool,
     off: HashSet<String>,
@@ -45,7 +45,8 @@ impl<'a> Projects<'a> {
 
     /// `None` if capture is off for it.
     fn scope_for(&mut self, folder: Option<&Path>) -> Option<Scope> {
-        // A folder that is gone is still the name of its project, if any command was run in it.
+        // If the folder is gone, its path still names the project, provided a command was once run
+        // there.
         let project = folder.map(|folder| match folder.canonicalize() {
             Ok(folder) => Scope::of_folder(&folder),
             Err(_) => Scope::named(&folder.display().to_string()),
@@ -83,7 +84,8 @@ impl<'a> Projects<'a> {
         })
     }
 
-    /// A line that the component reads for its secrets, and does not keep, as it has expired.
+    /// Marks a line as expired, so that the component reads it for its secrets but does not keep
+    /// it.
     pub fn as_past(line: &str) -> Content {
         amended(line, |turn| turn["expires_at"] = Timestamp::UNIX_EPOCH.to_string().into())
     }

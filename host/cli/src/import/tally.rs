@@ -5,14 +5,14 @@ use std::sync::Arc;
 use memorandum_runtime::{Error, Verdict};
 use serde_json::{Value, json};
 
-/// Of each verdict, so that skipped lines hide no refusal.
+/// The most notes kept for each verdict, so that many skipped lines cannot crowd out a refusal.
 const NOTES: usize = 1000;
 const VERDICTS: [&str; 4] = ["imported", "duplicate", "skipped", "refused"];
 
 /// Where a row stands.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Origin {
-    /// Named only in an import of several.
+    /// Set only when several files are imported.
     pub file: Option<Arc<str>>,
     /// From 1, or 0 for the whole file.
     pub line: u64,

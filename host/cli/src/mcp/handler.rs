@@ -30,7 +30,7 @@ const INSTRUCTIONS: &str = "This is the user's long-term memory. Search it befor
 pub struct Handler {
     service: Arc<Service>,
     sets: BTreeSet<ToolSet>,
-    /// Over HTTP, each request brings its own.
+    /// `None` over HTTP, where each request brings its own identity.
     identity: Option<Identity>,
 }
 

@@ -4,7 +4,8 @@ use rmcp::RoleServer;
 use rmcp::service::RequestContext;
 use serde_json::{Value, json};
 
-/// Longer than any real one. A name that the engine would refuse must not cost the user a memory.
+/// Names are cut to this length, which no real one reaches. Otherwise the engine could refuse a
+/// memory because of its client's name.
 const NAME_CHARS: usize = 128;
 /// What some clients call themselves, and what `connect` calls them.
 const CLIENTS: [(&str, &str); 5] = [
@@ -15,14 +16,15 @@ const CLIENTS: [(&str, &str); 5] = [
     ("claude-ai", "claude-desktop"),
 ];
 
-/// As `stored_by` in `wit/api.wit`. `is_child` says that the client started this process.
+/// Builds the `stored_by` of `wit/api.wit`. `is_child` says that the client started this process.
 pub fn of(context: &RequestContext<RoleServer>, is_child: bool) -> Value {
     let client = context.client_info().map(|info| info.name);
     let client = client
         .as_deref()
         .map(|own| CLIENTS.iter().find(|(name, _)| *name == own).map_or(own, |&(_, known)| known));
     let said = |field| context.meta.get(field).and_then(Value::as_str).map(String::from);
-    // Other clients pass their environment on, and Claude Code may have started them.
+    // Trust the variable only from Claude Code. Another client that it started would pass it on
+    // too.
     let inherited = || {
         let is_own = is_child && client == Some("claude-code");
         std::env::var("CLAUDE_CODE_SESSION_ID").ok().filter(|_| is_own)

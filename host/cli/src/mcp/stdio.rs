@@ -18,7 +18,8 @@ use crate::service::{Service, THREADS};
 use crate::settings::Settings;
 use crate::terminal;
 
-/// A call that is somewhat over the limit gets a tool's error, which the model sees.
+/// Lines may exceed the request limit, so that an oversized call gets a tool error, which the model
+/// sees.
 const LINE_BYTES: usize = 4 * REQUEST_BYTES;
 
 pub fn serve_stdio(settings: &Settings, sets: &[ToolSet]) -> anyhow::Result<()> {
@@ -66,7 +67,8 @@ fn pass_lines(sender: &Sender<Vec<u8>>) -> io::Result<()> {
     }
 }
 
-/// It cannot cut into a reply of rmcp's, as each of those is one write under the same lock.
+/// Writes an error reply. It cannot interleave with rmcp's replies, as each of those is one write
+/// under the same lock.
 fn refuse(line: &[u8], reason: &'static str) -> io::Result<()> {
     let head = String::from_utf8_lossy(line);
     let id = leading_members(&head).into_iter().find_map(|(name, id)| id.filter(|_| name == "id"));

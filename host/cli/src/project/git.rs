@@ -19,7 +19,7 @@ pub fn is_repository(folder: &Path) -> bool {
     git(folder, &["rev-parse", "--git-dir"]).is_some()
 }
 
-/// That of `origin`, or else of the first remote by name.
+/// The URL of `origin`, or else of the first remote by name.
 pub fn remote_url(repository: &Path) -> Option<String> {
     let listing = git(repository, &["remote", "--verbose"])?;
     let remotes = listing.lines().filter_map(|line| {
@@ -29,8 +29,8 @@ pub fn remote_url(repository: &Path) -> Option<String> {
     remotes.min().map(|(.., url)| url.into())
 }
 
-/// The commit that the present history starts with, if it is within `reach` commits. Then come the
-/// others that this checkout has started with, as when a first commit was amended.
+/// The root commit of HEAD, if it is within `reach` commits, and then any other root commits in the
+/// reflog, such as a first commit that was amended.
 pub fn first_commits(repository: &Path, reach: Option<usize>) -> Vec<String> {
     let limit = reach.map_or("--max-parents=0".into(), |reach| format!("--max-count={reach}"));
     let walks = [["--first-parent", &limit], ["--walk-reflogs", "--max-parents=0"]];

@@ -9,7 +9,8 @@ use serde::Serialize;
 
 /// How many clones of clones on this machine are followed to the repository that they came from.
 const HOPS: usize = 3;
-/// With a remote, the first commit is only a former name, and not worth a walk through a long history.
+/// How many commits to search for the first one if there is a remote. The first commit is then only
+/// a former name, and not worth a walk through a long history.
 const YOUNG: usize = 500;
 const COMMIT_DIGITS: usize = 12;
 
@@ -20,7 +21,7 @@ pub struct Scope {
     pub project: Option<OtherNames>,
 }
 
-/// Under these, a project's memories may have been stored before. `wit/api.wit` describes them.
+/// Other names under which a project's memories may have been stored. `wit/api.wit` describes them.
 #[derive(Clone, Serialize)]
 pub struct OtherNames {
     folder: String,
@@ -33,7 +34,8 @@ impl Scope {
         Self { name: Some(name.into()), project: None }
     }
 
-    /// That of the folder's repository: its remote, or else its first commit, or else its path.
+    /// The scope of the folder's repository, named by its remote, or else its first commit, or else
+    /// its path.
     pub fn of_folder(folder: &Path) -> Self {
         let Some(root) = folder.ancestors().find(|ancestor| ancestor.join(".git").exists()) else {
             return Self::at(folder.display().to_string(), []);
@@ -57,7 +59,7 @@ impl Scope {
         Self { name: Some(name), project: Some(project) }
     }
 
-    /// Its own, and those that it may have gone by.
+    /// The scope's name, and any names that it may have had before.
     pub fn names(&self) -> Vec<&str> {
         let others = self.project.iter().flat_map(|it| it.formerly.iter().chain([&it.folder]));
         self.name.iter().chain(others).map(String::as_str).collect()
@@ -69,8 +71,9 @@ impl Scope {
         self
     }
 
-    /// An imported line's id is derived from its scope's name. For a project that must stay the
-    /// folder, or importing a file again would copy what 1.0.0 took from it.
+    /// The scope that imported lines get, which their ids are derived from. For a project it must
+    /// be the folder, as in 1.0.0, or importing a file again would copy what that release took from
+    /// it.
     pub fn name_for_import(&self) -> Option<String> {
         self.project.as_ref().map(|project| project.folder.clone()).or(self.name.clone())
     }

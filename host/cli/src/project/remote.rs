@@ -9,7 +9,7 @@ pub fn name(address: &str) -> Option<String> {
     let address = helped.map_or(address, |(_, address)| address);
     let url = match address.split_once(':') {
         Some((_, rest)) if rest.starts_with("//") => Url::parse(address).ok()?,
-        // As in scp. One letter is a Windows drive.
+        // An scp-style `host:path`. A single letter before the colon is a Windows drive.
         Some((host, path)) if host.len() > 1 && !host.contains('/') => {
             Url::parse(&format!("ssh://{host}/{path}")).ok()?
         }
@@ -19,7 +19,7 @@ pub fn name(address: &str) -> Option<String> {
     // Hosts have further names for ssh, and Azure DevOps and Bitbucket add parts to one kind of path.
     let host =
         ["www.", "ssh.", "altssh."].iter().find_map(|it| host.strip_prefix(it)).unwrap_or(&host);
-    // Whatever was not understood as a password could still be one.
+    // Drop anything before an `@`, as it could be a password that the parser missed.
     let path = url.path().rsplit('@').next()?.to_lowercase();
     let mut parts: Vec<&str> = path.split('/').filter(|it| !["", "_git"].contains(it)).collect();
     if let ["v3", _, _, _] | ["scm", _, _] = parts[..] {

@@ -18,7 +18,8 @@ pub struct Allowances {
 struct User {
     /// Every other reference to it is a request in flight.
     requests: Arc<()>,
-    /// When all of a minute's requests are free again. Each request puts that off by its share.
+    /// When the user's full allowance for a minute is free again. Each request moves this later by
+    /// a minute divided by the rate.
     rested: Instant,
 }
 

@@ -21,10 +21,11 @@ use tokio::sync::Semaphore;
 use tokio_io_timeout::TimeoutStream;
 use tokio_util::sync::CancellationToken;
 
-/// Files that are kept for the store, the cache and the database's connections.
+/// File descriptors reserved for the store, the cache and the database's connections.
 const RESERVED_FILES: u64 = 192;
 const MOST_CONNECTIONS: u64 = 1 << 16;
-/// Anyone can make a connection hold this much.
+/// The limit on a request's header. Anyone, even without a token, can make a connection hold this
+/// much.
 const HEADER_BYTES: usize = 128 << 10;
 const LOOK_AGAIN: Duration = Duration::from_millis(100);
 const LINGER: Duration = Duration::from_secs(2);
@@ -111,7 +112,7 @@ pub fn holding(response: Response, guard: impl Send + 'static) -> Response {
     })
 }
 
-/// It first raises the soft limit of open files to the hard one.
+/// How many connections the open-file limit allows, after raising the soft limit to the hard one.
 fn most_connections() -> u32 {
     #[cfg(unix)]
     let files = {
@@ -125,7 +126,7 @@ fn most_connections() -> u32 {
     (files - RESERVED_FILES.min(files / 2)).min(MOST_CONNECTIONS) as u32
 }
 
-/// The connections that have no request, in the order in which they came to that.
+/// The connections that have no request in flight, longest idle first.
 #[derive(Default)]
 struct Idle(Mutex<BTreeMap<u64, CancellationToken>>);
 
@@ -137,7 +138,7 @@ impl Idle {
 
 struct Connection {
     idle: Arc<Idle>,
-    /// Its key among the idle ones, while it is one.
+    /// The connection's key in `idle`, while it is idle.
     turn: Mutex<Option<u64>>,
     closed: CancellationToken,
 }
@@ -152,7 +153,8 @@ impl Connection {
 
     fn set_idle(&self, is_idle: bool) {
         let (mut idle, mut turn) = (locked(&self.idle.0), locked(&self.turn));
-        // One that was told to close has left already, and its key may be another's by now.
+        // A connection that was told to close is already out of the map, and its key may have been
+        // reused.
         if self.closed.is_cancelled() {
             return;
         }

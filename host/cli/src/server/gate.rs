@@ -33,7 +33,7 @@ pub struct Gate {
     pub hosts: Vec<String>,
     pub resource: Option<Resource>,
     pub allowances: Allowances,
-    /// For a client that has stalled.
+    /// How long to wait for a client that has stalled.
     pub patience: Duration,
 }
 
@@ -59,7 +59,7 @@ impl Gate {
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ").try_into().ok()
     }
 
-    /// DNS rebinding needs a name, so any address will do.
+    /// Whether this `Host` is allowed. DNS rebinding needs a name, so any IP address is.
     fn knows(&self, host: &str) -> bool {
         host.parse::<HostAndPort>().is_ok_and(|host| {
             let name = host.host();
@@ -127,7 +127,7 @@ async fn identify(gate: &Gate, request: Request, next: Next) -> Result<Response,
     Ok(holding(next.run(read(request, identity, gate.patience).await?).await, place))
 }
 
-/// With all of its body, and its caller.
+/// Reads and checks the request's whole body, and attaches the caller's identity.
 async fn read(
     request: Request,
     identity: Identity,
@@ -148,7 +148,7 @@ async fn read(
     if parts.uri.path() != rest::IMPORT {
         check_json(&body).map_err(|reason| Error::new(ErrorCode::TooLarge, reason))?;
     }
-    // A client asks its user for more only when it gets this status, and not for a tool's error.
+    // A client asks its user for more rights only on this HTTP status, and not on a tool's error.
     if identity.rights == Rights::ReadScope && parts.uri.path() == MCP && mcp::is_write(&body) {
         return Err(Problem::insufficient_scope(oauth::WRITE));
     }

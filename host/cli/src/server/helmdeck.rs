@@ -36,7 +36,7 @@ pub fn routes() -> Routes {
     routes
 }
 
-/// Its clients know one code for whatever is wrong with a request.
+/// Maps errors to helmdeck's codes. Its clients know one code for whatever is wrong with a request.
 fn in_its_codes(problem: Problem) -> Problem {
     match problem.code {
         "sensitive_content" | "too_large" => {

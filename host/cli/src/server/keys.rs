@@ -14,7 +14,7 @@ use super::oauth;
 
 /// The source is read again this often, so that a key that was withdrawn ceases to be trusted.
 const FRESH: Duration = Duration::from_secs(600);
-/// Anyone can name an unknown key, so that asks the issuer no more often than this.
+/// The least time between fetches for an unknown key, since anyone can send a token that names one.
 const PAUSE: Duration = Duration::from_secs(5);
 
 pub struct Key {
@@ -49,7 +49,7 @@ impl Source {
 pub struct Keys {
     source: Source,
     held: RwLock<Arc<[Key]>>,
-    /// When a token last made us ask. Its lock is held while the source is read.
+    /// When a token last caused a fetch. The lock is held while the source is read.
     asked: tokio::sync::Mutex<Option<Instant>>,
 }
 
@@ -80,7 +80,7 @@ impl Keys {
     pub async fn look_again(self: &Arc<Self>) {
         let mut asked = self.asked.lock().await;
         if asked.is_none_or(|at| at.elapsed() >= PAUSE) {
-            // Also beforehand, as the request may be dropped while it waits.
+            // Set the time before the fetch too, as the request may be dropped while it waits.
             *asked = Some(Instant::now());
             let keys = self.clone();
             tokio::task::spawn_blocking(move || keys.refresh()).await.ok();

@@ -206,7 +206,7 @@ impl Ui {
     }
 }
 
-/// It needs no token, so the cause goes to the log.
+/// This route needs no token, so the cause of a failure goes to the log and not to the caller.
 async fn healthz(State(service): State<Arc<Service>>) -> (StatusCode, Json<Value>) {
     let checked = tokio::task::spawn_blocking(move || {
         service.check().inspect_err(|error| tracing::warn!("{}", error.message))

@@ -44,7 +44,7 @@ pub fn routes() -> Routes {
         .route(IMPORT, post(import))
 }
 
-/// One that was ignored now could never be given a meaning.
+/// Refuses a query string. If one were ignored, no later release could give it a meaning.
 async fn refuse_query(request: Request, next: Next) -> Result<Response, Problem> {
     if request.uri().query().is_some_and(|query| !query.is_empty()) {
         let message = "this route takes no query string; arguments go in the body";
@@ -138,8 +138,8 @@ async fn import(
     Ok(Json(tally.reply()))
 }
 
-/// Streams. A failure after the first page, and damaged records once the others are sent, end it with
-/// an error as the last line and a broken connection: a partial export is never taken for whole.
+/// Streams the export. If a page after the first fails, or damaged records were left out, the last
+/// line is an error and the connection is broken, so that a partial export cannot pass for whole.
 async fn export(
     State(service): State<Arc<Service>>,
     Extension(identity): Extension<Identity>,
@@ -176,7 +176,8 @@ async fn export(
         });
         stream::iter(last_line.into_iter().chain([chunk]))
     });
-    // hyper drops what it has buffered when a body fails, and sends it when the body waits.
+    // Yield so that hyper flushes. It sends its buffer when a body waits, but drops it when a body
+    // fails.
     let rest = rest.then(|chunk| tokio::task::yield_now().map(|()| chunk));
     Ok(([(header::CONTENT_TYPE, JSON_LINES)], Body::from_stream(start.chain(rest))))
 }

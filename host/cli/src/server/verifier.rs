@@ -24,7 +24,7 @@ struct Claims {
     read_only: bool,
     #[serde(default)]
     scope: Value,
-    /// What Entra and Okta call it.
+    /// Entra's and Okta's name for `scope`.
     #[serde(default)]
     scp: Value,
 }

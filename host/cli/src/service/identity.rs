@@ -7,7 +7,7 @@ use crate::settings::Settings;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rights {
     All,
-    /// The token says so of itself.
+    /// The token has the `read_only` claim.
     ReadOnly,
     /// The user has allowed reading, and can be asked for more.
     ReadScope,

@@ -32,7 +32,7 @@ impl Maintenance {
     /// Expiry has a thread of its own, so that it never waits for a queue. The queues take turns,
     /// and with many users they get only the time that no call wants.
     pub fn start(&self, store: &Arc<impl Maintained>, only: Option<String>) {
-        // Only on Linux does a priority belong to one thread.
+        // Only Linux can lower the priority of a single thread.
         let gives_way = only.is_none() && cfg!(target_os = "linux");
         let (maintenance, due_in) = (self.clone(), store.clone());
         thread::spawn(move || {

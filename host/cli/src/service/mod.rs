@@ -32,7 +32,7 @@ const RUNNING: usize = 32;
 /// For tokio's pool, which would otherwise grow to 512 in a burst of calls. The spare ones serve
 /// `/healthz` and standard output.
 pub const THREADS: usize = RUNNING + 4;
-/// Calls between looks at whether a namespace needs `maintain`.
+/// How many calls pass between checks on whether a namespace needs `maintain`.
 const CALLS_A_LOOK: u64 = 64;
 
 /// The one user of `mcp` or `ui` has nobody else to be fair to.
@@ -158,7 +158,8 @@ impl Service {
         task.await.unwrap_or_else(|panic| Ok(Err(Error::new(ErrorCode::Internal, panic))))
     }
 
-    /// If the store cannot say, the call itself finds out why.
+    /// Refuses a write to a full namespace. If the size cannot be read, the call goes ahead and
+    /// reports the cause itself.
     fn check_room(
         &self,
         usage: &mut Usage,
@@ -225,7 +226,7 @@ impl Maintained for Service {
         self.namespaces_due()
     }
 
-    /// On a second instance, while the first goes on serving.
+    /// Runs on a second instance, so that the first goes on serving.
     fn maintain(&self, namespace: &str, embeds: bool) -> Result<bool, Error> {
         let (runtime, store) = (self.startup.runtime(Duration::ZERO)?, self.store()?);
         let claim = embeds.then(|| Claim::take(&self.settings, &store, namespace)).flatten();

@@ -26,7 +26,7 @@ pub struct Bounds {
 #[derive(Default)]
 pub struct Tenant {
     pub sandbox: Option<Sandbox>,
-    /// Of the runtime that the sandbox is from.
+    /// The generation of the runtime that made the sandbox.
     pub generation: u64,
     pub calls: u64,
     pub usage: Usage,

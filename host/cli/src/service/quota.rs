@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use memorandum_runtime::{Error, Store};
 
-/// Measuring looks at every value. A measure serves for this many times as long as it took, so that
-/// measuring is never more than a small share of a user's time, however much is stored.
+/// Measuring reads every value. A result is reused for this many times as long as it took, so that
+/// measuring stays a small share of a user's time, however much is stored.
 const LASTS: u32 = 20;
-/// A measure may also have been slow because it waited for the store.
+/// The longest that a result is reused, since it may have been slow only from waiting for the
+/// store.
 const LONGEST: Duration = Duration::from_secs(3);
 
 /// The last measure, and until when it serves.

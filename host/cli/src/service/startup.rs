@@ -69,7 +69,7 @@ impl Startup {
         }
     }
 
-    /// Waits for it a while. After a failure, each call tries afresh.
+    /// Waits up to `patience` for the runtime. After a failure, each call tries to load it again.
     pub fn runtime(self: &Arc<Self>, patience: Duration) -> Result<Runtime, Error> {
         let mut state = self.state();
         if let State::Failed(cause) = &*state {

@@ -18,14 +18,16 @@ use crate::peers::{self, Peer};
 use crate::settings::{Settings, read_key};
 
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
-/// What a sync brings makes another due, which then also takes what was stored meanwhile.
+/// How many times the peers are gone through. Receiving changes makes another sync due, which also
+/// sends what was stored meanwhile.
 const ROUNDS: usize = 3;
 
 #[derive(Default)]
 pub struct Options {
     pub dry_run: bool,
     pub full: bool,
-    /// A file or folder that is not there is made. A remembered one is on a disk that is not plugged in.
+    /// Whether to create a missing file or folder. A remembered peer is never created, since it may
+    /// be on a disk that is not plugged in.
     pub creates: bool,
     pub folder_key: Option<String>,
     pub no_encryption: bool,
@@ -38,7 +40,7 @@ pub struct Session<'a> {
     runtime: Runtime,
     pub store: Store,
     bar: ProgressBar,
-    /// A dry run leaves no new store behind.
+    /// Temporary stores, so that a dry run leaves no new store behind.
     scratch: Vec<TempDir>,
 }
 
@@ -187,7 +189,7 @@ pub fn catch_up(settings: &Settings) {
     attempt().unwrap_or_else(|error| tracing::debug!("no sync: {error:#}"));
 }
 
-/// The same again and again, on a thread of its own.
+/// Runs [`catch_up`] every few seconds, on a thread of its own.
 pub fn keep_up(settings: Settings) {
     std::thread::spawn(move || {
         loop {

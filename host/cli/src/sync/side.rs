@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::outcome::Counts;
 
-/// As many as one parcel takes.
+/// The most ids that one parcel holds.
 pub const IDS: usize = 256;
 const CALLER: &str = r#"{"strict": true, "maintains": true}"#;
 
@@ -29,7 +29,7 @@ pub struct Side {
     call: Call,
     scope: Option<String>,
     dry_run: bool,
-    /// Its last call failed for that reason.
+    /// Whether the last call failed because this side takes no writes.
     pub refuses_writes: bool,
 }
 
@@ -108,7 +108,8 @@ impl Side {
         self.call("sync_changes", &json!({"cursor": cursor, "except": except, "scope": self.scope}))
     }
 
-    /// Takes from the start of `ids` those that it has packed.
+    /// Packs a parcel from the first of `ids`, and advances `ids` past those. Returns the parcel
+    /// and its ids.
     pub fn pack<'i>(&mut self, ids: &mut &'i [String]) -> Result<(String, &'i [String]), Error> {
         let request = json!({"ids": ids[..ids.len().min(IDS)], "scope": self.scope});
         let Packed { parcel, taken } = self.call("sync_pack", &request)?;
@@ -117,7 +118,7 @@ impl Side {
         Ok((parcel, packed))
     }
 
-    /// Takes only the parcel's marks of what was erased.
+    /// Merges only the parcel's tombstones.
     pub fn erase(&mut self, parcel: &str) -> Result<Counts, Error> {
         let request = json!({"parcel": parcel, "only_erase": true, "scope": self.scope, "dry_run": self.dry_run});
         self.call("sync_merge", &request)

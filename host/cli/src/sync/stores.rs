@@ -6,8 +6,8 @@ use memorandum_runtime::Error;
 use super::outcome::{Counts, Outcome};
 use super::side::{Changes, Side};
 
-/// A conflict that one side finds takes a few rounds to settle. A store that is being written to all
-/// the while would take them for ever.
+/// The most rounds once both sides have caught up. A conflict takes a few rounds to settle, but a
+/// store that is being written to would keep the sync going for ever.
 const LAST_ROUNDS: usize = 8;
 
 /// The changes of one side, on their way to the other.
@@ -27,7 +27,7 @@ impl<'a> Flow<'a> {
         Ok(Self { name, saved: cursor.clone(), cursor, source: None, counts: Counts::default() })
     }
 
-    /// The bookmark moves in the commit that merges the last of them.
+    /// Sends these changes. The bookmark moves in the same commit that merges the last of them.
     fn carry(
         &mut self,
         changes: &Changes,
@@ -56,7 +56,7 @@ impl<'a> Flow<'a> {
         Ok(())
     }
 
-    /// A receiver that is full takes nothing else, and this is what makes room there.
+    /// Sends only the tombstones. A full receiver takes nothing else, and they make room there.
     fn carry_erasures(&mut self, from: &mut Side, to: &mut Side) -> Result<(), Error> {
         let mut cursor = self.saved.clone();
         loop {

@@ -29,7 +29,7 @@ pub enum Unreadable {
     Incomplete,
     Damaged,
     Newer,
-    /// Or with none, where this device expects one.
+    /// The file has an unknown key, or none where this device expects one.
     OtherKey,
 }
 
@@ -41,7 +41,8 @@ impl From<io::Error> for Unreadable {
     }
 }
 
-/// By name, each with its copies. A service that sees a conflict adds to the end of a name.
+/// Each file's name, with the paths of its copies. A file-sync service that sees a conflict makes a
+/// copy with a longer name.
 pub type Files = BTreeMap<String, Vec<PathBuf>>;
 
 pub fn list(folder: &Path) -> io::Result<Files> {
@@ -70,7 +71,7 @@ pub fn is_unfinished(path: &Path) -> bool {
     path.extension().is_some_and(|it| it == UNFINISHED)
 }
 
-/// Returns its name. Those of one device are in the order of their writing.
+/// Writes a file and returns its name. The names of one device sort in the order of writing.
 pub fn write(
     folder: &Path,
     device: &str,
@@ -134,7 +135,7 @@ impl<'a> Reader<'a> {
         self.lengths[1]
     }
 
-    /// They come first.
+    /// Reads the ids. Call this before [`Self::parcel`], as they come first in the file.
     pub fn ids(&mut self, keys: &Keys) -> Result<Vec<Uuid>, Unreadable> {
         Ok(self.part(0, "ids", keys)?.as_chunks().0.iter().copied().map(Uuid::from_bytes).collect())
     }

@@ -34,7 +34,7 @@ impl Key {
         digest.map_or(PLAIN, |digest| std::array::from_fn(|at| digest[at]))
     }
 
-    /// It opens only with the same `label`.
+    /// Encrypts or checksums the bytes. They can be unsealed only with the same `label`.
     pub fn seal(&self, plain: &[u8], label: &str) -> Result<Vec<u8>> {
         let Some(key) = self.0 else { return Ok([&checksum(plain, label), plain].concat()) };
         let mut nonce = [0; NONCE_BYTES];
@@ -69,7 +69,8 @@ pub struct Keys {
 }
 
 impl Keys {
-    /// `own` is what this device has written with so far, and `found` what the files that are new to it have.
+    /// Chooses the key to write with. `own` is the key that this device has used so far, and
+    /// `found` has the keys of the files that it has not seen.
     pub fn choose(
         given: Option<&str>,
         declines: bool,
@@ -104,7 +105,8 @@ impl Keys {
         Ok(Self { for_writing })
     }
 
-    /// Where there is a key, a file without one could be anyone's.
+    /// The key for a file with this fingerprint. In an encrypted folder a plain file gets none,
+    /// since anyone could have written it.
     pub fn for_reading(&self, fingerprint: Fingerprint) -> Option<Key> {
         Some(self.for_writing)
             .filter(|key| key.fingerprint() == fingerprint)

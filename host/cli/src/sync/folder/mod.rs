@@ -38,7 +38,8 @@ pub struct Folder<'a> {
     pub bar: &'a ProgressBar,
 }
 
-/// It is kept in the store, so a store that is restored reads again what it has lost.
+/// How far this device has synced. It is kept in the store, so that a store restored from a backup
+/// reads again what it has lost.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Bookmark {
@@ -60,7 +61,7 @@ struct Pending {
     ids: IndexSet<String>,
     erased: HashSet<String>,
     renamed: bool,
-    /// Files whose ids are among these, and that go once these are written.
+    /// Files whose ids are included here, and that can be deleted once these are written.
     replaced: BTreeSet<String>,
 }
 
@@ -94,10 +95,11 @@ impl Folder<'_> {
             files.contains_key(name) && !self.options.full && !self.is_retired(name)
         });
         if stored.is_none() {
-            // A store without a commit gives no cursor that lasts.
+            // Commit once, because a store gives no lasting cursor before its first commit.
             self.save(here, &bookmark)?;
         }
-        // First, so that a device that starts afresh does not write out again all that it reads.
+        // Gather before reading, so that a device that starts afresh does not write back all that
+        // it reads.
         let mut pending = Pending {
             cursor: bookmark.cursor.clone(),
             source: bookmark.source.clone(),
@@ -117,7 +119,8 @@ impl Folder<'_> {
         if bookmark != before {
             self.save(here, &bookmark)?;
         }
-        // Last: after a kill, the next run takes what is left here for files that it has not seen.
+        // Delete last. After a kill, the next run treats any leftovers as files that it has not
+        // seen.
         let own = files.iter().filter(|(name, _)| self.is_own(name));
         let left = own.flat_map(|(name, copies)| {
             copies.iter().filter(|it| replaced.contains(name) || file::is_unfinished(it))
@@ -181,7 +184,8 @@ impl Folder<'_> {
         device_of(name) == self.device || self.is_retired(name)
     }
 
-    /// One of its own, or all of another device's. What they held is then written again.
+    /// Whether one of this device's files is gone, or all of another device's. What they held is
+    /// then written again.
     fn has_lost_files(&self, bookmark: &Bookmark, files: &Files) -> bool {
         let devices: HashSet<&str> = files.keys().map(|name| device_of(name)).collect();
         let mut lost = bookmark.seen.iter().filter(|name| !files.contains_key(*name));
@@ -209,7 +213,7 @@ impl Folder<'_> {
             });
             let (ids, parcel) = match contents.reduce(Result::or) {
                 Some(Ok(content)) => content,
-                // All that it held is written again.
+                // A full sync writes everything again, so this unreadable file can go.
                 Some(Err(_)) if self.is_own(name) && self.options.full => {
                     pending.replaced.insert(name.clone());
                     continue;

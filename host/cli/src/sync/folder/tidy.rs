@@ -12,7 +12,8 @@ use crate::sync::side::IDS;
 pub const SLACK: usize = 16;
 const SMALL_BYTES: usize = 512 << 10;
 
-/// Those files with their ids. `None` if one cannot be read, so that all have to go.
+/// The files to rewrite, with their ids. `None` if one cannot be read, so that all must be
+/// rewritten.
 pub fn stale(
     own: &[&String],
     files: &Files,
@@ -26,7 +27,7 @@ pub fn stale(
             Some((reader.ids(keys).ok()?, reader.parcel_bytes()))
         })
     };
-    // An erasure looks through every file, so that keeps none of their ids.
+    // Every erasure looks through all the files, so read them one by one and do not hold their ids.
     let all = || own.iter().map(|name| read(name));
     let is_mostly_outdated =
         joins && is_mostly_outdated(all().flatten().flat_map(|it| it.0).collect());
