@@ -37,7 +37,7 @@ fn read(name: &str, content: Vec<u8>) -> Result<String> {
         !source.format().is_transcript(),
         "it holds conversations, which only `memorandum import` reads"
     );
-    // Each row is text at once, which takes a fraction of the memory.
+    // Serialise each row at once, since text takes a fraction of the memory of a `Value`.
     let mut rows = Vec::new();
     let warnings = source.read(&mut |row| {
         let (fate, text) = match row.content {

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 /// About the longest that the guest works between two products of one text.
 const AWAKE: Duration = Duration::from_micros(700);
-/// Beyond this, the guest's own share of the work is most of the time.
+/// More helpers gain little, as the guest's own share of the work then takes most of the time.
 const MOST_HELPERS: usize = 7;
 /// How often a waiting thread looks before it offers its core to another.
 const SPINS: u32 = 32;
@@ -30,11 +30,11 @@ struct Job {
 
 // SAFETY: `work` is `Sync`, and is only ever called.
 unsafe impl Send for Job {}
-// SAFETY: the same.
+// SAFETY: as for `Send`.
 unsafe impl Sync for Job {}
 
 struct Board {
-    /// With how many more helpers it wants.
+    /// The current job, and how many more helpers it wants.
     job: Option<(Arc<Job>, usize)>,
     helpers: Vec<Thread>,
 }
@@ -68,7 +68,8 @@ pub fn share(parts: usize, threads: usize, work: &Work) {
     wait_until(|| job.done.load(Acquire) == parts);
 }
 
-/// A helper takes the priority of the thread that starts it, so one that is about to lower its own calls this.
+/// Starts the helpers early. They inherit the priority of the thread that starts them, so a thread
+/// calls this before it lowers its own.
 pub fn start_helpers() {
     let cores = thread::available_parallelism().map_or(1, usize::from);
     board().hire((cores - 1).min(MOST_HELPERS));
@@ -78,7 +79,7 @@ fn board() -> MutexGuard<'static, Board> {
     BOARD.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// It takes the place of any other caller's job, which that caller then finishes alone.
+/// Offers the job to the helpers. It replaces any other caller's job, which then gets no more help.
 fn post(job: &Arc<Job>, helpers: usize) {
     let mut board = board();
     board.job = Some((job.clone(), helpers));

@@ -35,7 +35,8 @@ impl Kernel {
         let output = Output::new(&mut values, outputs);
         let threads = threads.min(tokens * layer.weights.len() / WORK_A_THREAD);
         crew::share(outputs.div_ceil(BLOCK), threads, &|block| {
-            // SAFETY: the same, and the crew gives each block to one thread.
+            // SAFETY: the processor has the instructions, and the crew gives each block to one
+            // thread.
             unsafe { (self.block)(layer, &tiles, block, &output) }
         });
         Ok(values)

@@ -1,20 +1,20 @@
 //! A linear layer as the guest describes it, and the check of its shape that the kernels rely on.
 
-/// Outputs whose weights lie together.
+/// How many outputs have their weights stored together.
 pub const PANEL: usize = 16;
 /// Inputs and outputs are padded to a multiple of this.
 pub const BLOCK: usize = 32;
 
-/// These bound the time of one product, during which no deadline is looked at, to about a tenth
-/// of a second.
+/// These limits keep one product, during which no deadline is checked, to about a tenth of a
+/// second.
 const MOST_TOKENS: usize = 512;
 const MOST_WIDTH: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub struct Layer<'a> {
-    /// Inputs.
+    /// The number of inputs.
     pub width: usize,
-    /// By panel, pair of inputs, output and input.
+    /// Ordered by panel, then pair of inputs, then output, then input.
     pub weights: &'a [i8],
     /// One for each output, like `bias`.
     pub scales: &'a [f32],

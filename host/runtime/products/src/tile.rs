@@ -11,7 +11,8 @@ use crate::layer::{BLOCK, Layer, PANEL};
 
 /// Adding 1.5 × 2²³ rounds a float to an integer, which its low bits then hold.
 const ROUNDER: f32 = 12_582_912.0;
-/// How many bytes before its turn a weight is fetched. A short text waits mostly for its weights.
+/// How many bytes ahead the weights are prefetched. A short text spends most of its time waiting
+/// for them.
 const AHEAD: usize = 2048;
 
 /// One set of vector instructions. Every function is unsafe to call on a processor that lacks them.
@@ -54,7 +55,8 @@ pub struct Tile<'a> {
 }
 
 impl Tiles {
-    /// Tiles are of about equal height, as a short one pays as much to widen the weights.
+    /// Rounds the input to 16 bits. Tiles are of about equal height, since widening the weights
+    /// costs a short tile as much as a tall one.
     #[inline(always)]
     pub fn round(input: &[f32], width: usize, most_rows: usize) -> Self {
         let (tokens, steps) = (input.len() / width, width.div_ceil(BLOCK));
@@ -64,7 +66,7 @@ impl Tiles {
         let (mut runs, mut scales) = (vec![Run([0; BLOCK]); tokens * steps], Vec::new());
         for (rows, runs) in input.chunks(height * width).zip(runs.chunks_mut(height * steps)) {
             for (r, row) in rows.chunks(width).enumerate() {
-                // Magnitudes are in the order of their bits, and integers vectorise.
+                // Non-negative floats sort as their bits do, and an integer maximum vectorises.
                 let largest =
                     row.iter().fold(1e-20f32.to_bits(), |top, x| top.max(x.abs().to_bits()));
                 let gain = limit / f32::from_bits(largest);
@@ -103,7 +105,7 @@ impl<'a> Output<'a> {
         Self { values, width, borrowed: PhantomData }
     }
 
-    /// No other thread may use these places.
+    /// No other thread may use these positions.
     #[inline(always)]
     unsafe fn write(&self, row: usize, column: usize, values: &[f32]) {
         let start = row * self.width + column;
