@@ -23,7 +23,8 @@ impl<'a> Local<'a> {
         Self::of(settings, settings.open_existing_store())
     }
 
-    /// A store or model that is unavailable is an error of the call, so that `health` can report it.
+    /// An unavailable store or model fails the later call and not this, so that `health` can report
+    /// it.
     pub fn of(settings: &'a Settings, store: Result<Store, Error>) -> Result<Self> {
         Ok(Self::within(settings, store, settings.scope()?))
     }

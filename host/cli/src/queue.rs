@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use crate::settings::Settings;
 use crate::{background, terminal};
 
-/// How long one turn embeds, after which a server goes on to its next namespace.
+/// How long one turn may spend embedding before a server goes on to its next namespace.
 const TURN_SECONDS: u32 = 1;
 const LOOK_AGAIN: Duration = Duration::from_millis(250);
 
@@ -92,7 +92,8 @@ pub fn finish(settings: &Settings, store: &Store, sandbox: &mut Sandbox) -> Resu
     Ok(all)
 }
 
-/// For a command that is about to end. If this fails, the work waits for the next.
+/// Starts any due work in the background as a command ends. If that fails, the work waits for the
+/// next command.
 pub fn start_if_due(settings: &Settings, store: &Store) {
     if store.namespaces_due().is_ok_and(|due| due.contains(&settings.namespace)) {
         start(settings, store);

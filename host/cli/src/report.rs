@@ -12,7 +12,7 @@ pub fn exit_code(succeeded: bool) -> ExitCode {
     if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// As JSON, or as `for_people` lays it out.
+/// Prints the reply as JSON, or as `for_people` lays it out.
 pub fn show(
     settings: &Settings,
     reply: &Value,

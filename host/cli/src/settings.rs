@@ -154,7 +154,7 @@ impl Settings {
         Err(Error::new(ErrorCode::InvalidInput, format!("{} {refusal}", path.display())))
     }
 
-    /// With progress on standard error.
+    /// A `Setup` that shows its progress on standard error.
     pub fn setup(&self) -> Setup {
         let mut setup = Setup::default();
         setup.models = self.model_dir.clone();
@@ -197,7 +197,7 @@ fn scope(name: &str, folder: &Path) -> anyhow::Result<Scope> {
     })
 }
 
-/// From the file if there is one, and else from the environment.
+/// Reads a key from the file if one is given, and otherwise from the environment variable.
 pub fn read_key(variable: &str, file: Option<&Path>) -> Result<Option<EncryptionKey>, Error> {
     let unreadable = |path: &Path, error| {
         Error::new(ErrorCode::Unavailable, format!("{}: {error}", path.display()))

@@ -25,7 +25,8 @@ pub fn inert(text: &str) -> String {
     inert
 }
 
-/// Styles are dropped unless it is a terminal that wants them. Users' text must be [`inert`] already.
+/// Prints to standard output, with styles only if it is a terminal that wants them. Users' text
+/// must be [`inert`] already.
 pub fn print(styled: &str) -> io::Result<()> {
     anstream::stdout().write_all(styled.as_bytes())
 }

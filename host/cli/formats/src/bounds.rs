@@ -37,7 +37,7 @@ pub fn check_json(json: &[u8]) -> Result<(), &'static str> {
     Ok(())
 }
 
-/// Whether it has a whole number that serde_json can hold only as a float.
+/// Whether the JSON has an integer so large that serde_json can hold it only as a float.
 pub fn has_long_integer(json: &str) -> bool {
     let unescaped = json.replace("\\\\", "").replace("\\\"", "");
     let outside_strings = unescaped.split('"').step_by(2);
@@ -73,7 +73,8 @@ pub fn surplus<'a>(
     sizes.into_iter().map(|(_, name)| name.clone()).collect()
 }
 
-/// Fails with `FileTooLarge` once it has read more than is `left`, which its user tops up.
+/// A reader that fails with `FileTooLarge` once `left` runs out. The caller resets `left` for each
+/// item.
 pub struct Metered<'a, R> {
     pub reader: R,
     pub left: &'a Cell<usize>,

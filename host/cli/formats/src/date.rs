@@ -28,7 +28,7 @@ enum Doubt {
     Unreadable,
 }
 
-/// The end of a whole day, or else the instant itself.
+/// For a date without a time, the end of that day. Otherwise the same as [`instant`].
 pub fn end(text: &str) -> Result<String, String> {
     let is_day = !text.contains(':') && since_epoch(text).is_none();
     match utc(text).ok().filter(|_| is_day).and_then(|day| day.tomorrow().ok()) {

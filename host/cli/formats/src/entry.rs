@@ -105,7 +105,7 @@ impl Entry {
         }
     }
 
-    /// Keeps in the metadata what has no field.
+    /// Keeps a value that has no field in the metadata.
     pub fn keep(&mut self, name: &str, value: impl Into<Value>) {
         let value: Value = value.into();
         if !value.is_null() && value.as_str() != Some("") {
@@ -191,7 +191,7 @@ impl Entry {
         }
     }
 
-    /// The names in the metadata of what it has kept under these `spellings`, in their order.
+    /// The kept names that match one of these `spellings`, in the order of the spellings.
     fn kept_as(&self, spellings: &[&str]) -> Vec<String> {
         let rank = |name: &str| spellings.iter().position(|it| names::are_same(it, name));
         let names = self.kept.iter().filter(|name| self.metadata.contains_key(*name));
@@ -249,7 +249,8 @@ impl Entry {
             let ids = list(&cell::of(value).unwrap_or_default());
             ids.into_iter().filter(|id| !cell::is_placeholder(id)).collect()
         };
-        // Where the rows do not keep their UUIDs, a link by one must be looked up like any other.
+        // If the row's UUID was moved to the metadata, links by UUID must be resolved like foreign
+        // ids.
         let own_id = self.metadata.get(links::OWN_ID).and_then(Value::as_str);
         let keeps_uuids = !own_id.is_some_and(is_uuid);
         for (field, spellings) in names::LINKS {

@@ -24,7 +24,7 @@ const NAME_CHARS: usize = 64;
 
 type EachItem<'a> = &'a mut dyn FnMut(u64, &RawValue) -> Result<()>;
 
-/// What a document has beside its lists, by name, and a refusal if it breaks off.
+/// A document's members outside its lists, and a refusal if the JSON breaks off.
 type Rest = (Vec<(String, Beside)>, Option<Row>);
 
 /// Streams the document's list, which is the document itself or each of its members with one of
@@ -165,7 +165,7 @@ impl<'de> Visitor<'de> for &mut List<'_, '_> {
     }
 }
 
-/// As much as is worth knowing of a member that is not imported.
+/// A summary of a member that is not imported.
 pub enum Beside {
     Number(u64),
     List(u64),

@@ -87,7 +87,7 @@ pub fn first_row<'a, S: AsRef<str>>(json: &'a str, names: &[S]) -> Option<&'a st
     None
 }
 
-/// Returns what a document has beside its rows.
+/// Passes each row to `take`, and returns the document's other members.
 pub fn read(file: &Snapshot, each: Each, take: EachJson) -> Result<Vec<(String, Beside)>> {
     let whole_head = file.head()?;
     let head = after_comments(&whole_head);

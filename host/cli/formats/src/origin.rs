@@ -5,9 +5,9 @@ use super::entry::{self, Entry};
 #[derive(Default)]
 pub struct Origin {
     pub name: Option<String>,
-    /// It was found in a folder, where each file's title must tell its notes from the others'.
+    /// Whether the file was found in a folder, where its title tells its notes from other files'.
     pub is_in_folder: bool,
-    /// Its title, unless it gives one itself.
+    /// The title to use if the file does not give one itself.
     pub title: Option<String>,
 }
 

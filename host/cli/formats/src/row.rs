@@ -6,7 +6,7 @@ use anyhow::Result;
 
 #[derive(Debug)]
 pub struct Row {
-    /// The line, or in a database or a JSON array the row, from 1.
+    /// The line number, from 1. In a database or a JSON array, the row number.
     pub line: u64,
     /// The user, collection or namespace that the file gives it.
     pub owner: Option<String>,

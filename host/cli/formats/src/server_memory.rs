@@ -36,7 +36,7 @@ enum Node {
     },
 }
 
-/// An entity's other fields are repeated in each of its observations.
+/// The limit on an entity's other fields, which are repeated in each of its observations.
 const REST_BYTES: usize = 4 << 10;
 
 const NOT_A_NODE: &str = "it is neither an entity, with a `name` and strings as `observations`, nor \

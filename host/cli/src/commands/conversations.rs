@@ -36,7 +36,7 @@ impl Keep {
     }
 }
 
-/// `request` is that of `forget_conversations`.
+/// Erases captured turns. `request` has the arguments of `forget_conversations`.
 pub fn forget(
     settings: &Settings,
     mut request: Value,

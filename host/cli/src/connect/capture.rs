@@ -16,7 +16,7 @@ pub fn commands(client: Client) -> Vec<Vec<String>> {
     File::read(&path).and_then(|file| hooks::commands(file.text(), dialect)).unwrap_or_default()
 }
 
-/// The seconds that were asked for, or else those of an earlier run.
+/// The TTL in seconds: the one that was asked for, or else that of an earlier run.
 pub fn ttl(asked: Option<u64>, client: Client) -> Option<u64> {
     let earlier =
         || commands(client).concat().iter().find_map(|it| it.strip_prefix("--ttl=")?.parse().ok());

@@ -28,7 +28,8 @@ impl fmt::Display for Finding {
     }
 }
 
-/// `store` is the file that the caller uses. A client whose servers cannot be read is left out.
+/// Checks each connected client against `store`, the file that this command uses. A client whose
+/// servers cannot be read is left out.
 pub fn check(store: Option<&str>) -> Vec<Finding> {
     Client::value_variants().iter().filter_map(|&it| finding(it, store).ok().flatten()).collect()
 }

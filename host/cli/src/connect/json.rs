@@ -93,7 +93,7 @@ where
     }
 }
 
-/// For an object or array that we have just taken something out of.
+/// Removes an object or array that our edit has left empty, unless it holds a comment.
 pub fn remove_if_empty(parent: &CstObject, name: &str) {
     let is_bare = |node: &CstNode| node.is_token() || node.is_whitespace() || node.is_newline();
     if let Some(property) = parent.get(name)

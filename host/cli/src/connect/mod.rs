@@ -128,7 +128,7 @@ impl Launch {
 }
 
 impl Connect {
-    /// The folder of the transcripts that are no longer to be captured.
+    /// The folder of the client's transcripts, if this run stops their capture.
     pub fn stops_capturing(&self) -> Option<PathBuf> {
         self.client.filter(|_| (self.remove || self.no_capture) && !self.dry_run)?.history().ok()
     }

@@ -13,6 +13,6 @@ pub const REMOTE: &str =
 pub struct Server {
     pub command: String,
     pub arguments: Vec<String>,
-    /// Where the client is to start it, if it would not choose the project.
+    /// The folder to start the server in, for a client that would not start it in the project.
     pub folder: Option<&'static str>,
 }

@@ -11,9 +11,9 @@ use super::{hooks, json, toml};
 #[derive(Clone)]
 pub enum Setting {
     Server(Shape, Server),
-    /// With the shell command that they run.
+    /// The hooks, and the shell command that they run.
     Hooks(Dialect, String),
-    /// With the tools to allow.
+    /// The permission to read, and the tools that it allows.
     Reads(Rules, Vec<String>),
 }
 

@@ -28,7 +28,7 @@ impl Conversation {
         self.0.is_some()
     }
 
-    /// No hook has answered since its context was last emptied.
+    /// Whether no hook has answered since the context was last emptied.
     pub fn is_new(&self) -> bool {
         self.0.as_ref().is_none_or(|file| !file.exists())
     }

@@ -24,9 +24,10 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Few enough lines to spread a short file over the cores, and enough to make commits cheap.
+    /// Lines in a batch that is embedded: few enough to spread a short file over the cores, and
+    /// enough to make commits cheap.
     pub const EMBEDDED: usize = 64;
-    /// With nothing to embed, the commit is most of the work.
+    /// Lines in a batch that is only queued. With nothing to embed, the commit is most of the work.
     pub const QUEUED: usize = 1000;
 
     pub fn has_room_for(&self, json: &str, lines: usize) -> bool {

@@ -43,7 +43,7 @@ impl<'a> Projects<'a> {
         scope.names().iter().any(|name| self.off.contains(*name))
     }
 
-    /// `None` if capture is off for it.
+    /// The scope for turns from this folder, or `None` if capture is off for it.
     fn scope_for(&mut self, folder: Option<&Path>) -> Option<Scope> {
         // If the folder is gone, its path still names the project, provided a command was once run
         // there.

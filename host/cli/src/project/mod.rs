@@ -45,7 +45,8 @@ impl Scope {
         let commits = git::first_commits(root, remote.as_ref().map(|_| YOUNG));
         let name = |hash: &String| format!("commit:{}", &hash[..COMMIT_DIGITS.min(hash.len())]);
         let names: Vec<String> = remote.into_iter().chain(commits.iter().map(name)).collect();
-        // If git cannot be asked, the folder's alias is the best guess.
+        // If git cannot be asked, name the scope by the folder, which may be an alias of the
+        // project.
         if names.is_empty() && !git::is_repository(root) {
             return Self::named(&folder);
         }
@@ -65,7 +66,7 @@ impl Scope {
         self.name.iter().chain(others).map(String::as_str).collect()
     }
 
-    /// For the calls around an import, whose lines go by [`Self::name_for_import`].
+    /// Marks the scope for the calls around an import, whose lines use [`Self::name_for_import`].
     pub fn importing(mut self) -> Self {
         self.project.iter_mut().for_each(|project| project.claims_folder = true);
         self

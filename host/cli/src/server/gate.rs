@@ -38,7 +38,7 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// With the limits for a single user.
+    /// A gate with the limits for a single user.
     pub fn new(authority: Authority) -> Self {
         Self {
             authority,

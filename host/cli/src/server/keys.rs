@@ -76,7 +76,7 @@ impl Keys {
         self.held.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// For a token whose key may be new.
+    /// Fetches the keys again, for a token whose key may be new.
     pub async fn look_again(self: &Arc<Self>) {
         let mut asked = self.asked.lock().await;
         if asked.is_none_or(|at| at.elapsed() >= PAUSE) {

@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Resource {
-    /// As it was given.
+    /// The URL exactly as it was given.
     name: String,
     url: Url,
 }
@@ -32,7 +32,8 @@ impl Resource {
         Ok(Self { name: name.into(), url })
     }
 
-    /// How tokens name it. A client may have normalised the URL, which adds a slash to a bare host.
+    /// The names that tokens may use for this server. A client may have normalised the URL, which
+    /// adds a slash to a bare host.
     pub fn audiences(&self) -> Vec<&str> {
         vec![&self.name, self.url.as_str()]
     }

@@ -68,7 +68,8 @@ fn permit(identity: &Identity, effect: Effect) -> Result<(), Problem> {
     })
 }
 
-/// `how` is one of the caller's methods.
+/// Runs an operation with the body as its arguments. `how` is the method of `Caller` that makes the
+/// call.
 pub async fn call<T: Send + 'static>(
     service: &Arc<Service>,
     identity: Identity,

@@ -22,7 +22,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// Of whoever runs the command.
+    /// The identity of whoever runs the command.
     pub fn local(settings: &Settings) -> anyhow::Result<Self> {
         let (namespace, scope) = (settings.namespace.clone(), settings.scope()?);
         Ok(Self { namespace, scope, rights: Rights::All, is_tenant: false })

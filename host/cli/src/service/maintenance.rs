@@ -65,7 +65,7 @@ impl Maintenance {
         }
     }
 
-    /// Waits until there are some.
+    /// Waits until some namespace has work, and takes all that do.
     fn next(&self) -> BTreeSet<String> {
         let waiting = self.0.1.wait_while(self.waiting(), |waiting| waiting.is_empty());
         std::mem::take(&mut *waiting.unwrap_or_else(PoisonError::into_inner))

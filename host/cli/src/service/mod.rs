@@ -27,10 +27,11 @@ use crate::sync;
 
 /// How long a call waits for first-use set-up before it reports progress instead.
 const SETUP_PATIENCE: Duration = Duration::from_secs(20);
-/// More than there are cores, so that slow calls share them instead of holding others up.
+/// How many calls may run at once. It is more than the cores, so that slow calls share those
+/// instead of holding others up.
 const RUNNING: usize = 32;
-/// For tokio's pool, which would otherwise grow to 512 in a burst of calls. The spare ones serve
-/// `/healthz` and standard output.
+/// The size of tokio's blocking pool, which would otherwise grow to 512 in a burst of calls. The
+/// spare threads serve `/healthz` and standard output.
 pub const THREADS: usize = RUNNING + 4;
 /// How many calls pass between checks on whether a namespace needs `maintain`.
 const CALLS_A_LOOK: u64 = 64;
@@ -103,7 +104,7 @@ impl Service {
         service
     }
 
-    /// It is opened at first use, and again after a failure. This blocks.
+    /// The store, which is opened at first use, and again after a failure. This blocks.
     pub fn store(&self) -> Result<Store, Error> {
         let mut store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
         match &*store {
@@ -125,7 +126,7 @@ impl Service {
         due
     }
 
-    /// Between calls the store is one closed file, which its owner can copy, replace or remove.
+    /// Closes the store between calls, leaving one file that its owner can copy, replace or remove.
     pub fn release_if_idle(&self) {
         if self.serving.load(SeqCst) == 0 {
             let store = self.store.lock().unwrap_or_else(PoisonError::into_inner).clone();

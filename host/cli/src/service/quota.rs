@@ -1,4 +1,4 @@
-//! How much a namespace has stored, as near as it pays to know.
+//! How much a namespace has stored, measured only now and then.
 
 use std::time::{Duration, Instant};
 

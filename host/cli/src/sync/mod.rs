@@ -151,7 +151,7 @@ impl Sync {
     }
 }
 
-/// With the token and the key that were given before.
+/// Fills in the token, key file and last attempt from the remembered peer, if there is one.
 fn as_remembered(mut peer: Peer, remembered: &[Peer]) -> Result<Peer> {
     let known: Vec<&Peer> = remembered.iter().filter(|it| it.shown() == peer.shown()).collect();
     ensure!(
@@ -183,7 +183,7 @@ fn stop(settings: &Settings, peer: &Peer, mut remembered: Vec<Peer>) -> Result<E
     show(settings, &json!({"stopped": peer.shown()}), |_| said).map(|()| ExitCode::SUCCESS)
 }
 
-/// From the file if there is one, and else from the environment.
+/// Reads a secret from the file if one is given, and otherwise from the environment variable.
 fn secret(variable: &str, file: Option<&Path>) -> Result<Option<String>> {
     let read = |path: &Path| {
         std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))

@@ -30,7 +30,7 @@ pub struct Outcome {
     pub sent: Counts,
     #[serde(skip)]
     pub is_folder: bool,
-    /// What kept it from being complete.
+    /// What kept the sync from being complete.
     pub problems: Vec<String>,
     pub notes: Vec<String>,
 }

@@ -56,7 +56,7 @@ impl<'a> Session<'a> {
         Ok(Self { settings, options, runtime, store, bar, scratch })
     }
 
-    /// Notes in the peer how it went.
+    /// Syncs with the peer, and records the result in `peer.last`.
     pub fn sync(&mut self, peer: &mut Peer) -> Result<Outcome> {
         peer.last.revision = peers::revision(self.settings, &self.store).unwrap_or_default();
         let outcome = self.meet(peer);

@@ -5,7 +5,7 @@ use crate::crew;
 use crate::layer::{BLOCK, Layer, WrongShape};
 use crate::tile::{Output, Tiles};
 
-/// A product of fewer multiply-adds is done before another thread could join in.
+/// The fewest multiply-adds worth a thread. Less work is done before another thread could join in.
 const WORK_A_THREAD: usize = 400_000;
 
 /// The code for one set of instructions. A value exists only if the processor has them.

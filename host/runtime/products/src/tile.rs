@@ -40,7 +40,7 @@ pub trait Lanes {
 #[repr(C, align(64))]
 struct Run([i16; BLOCK]);
 
-/// The input in 16 bits, by tile, run and row.
+/// The input rounded to 16 bits, ordered by tile, then run, then row.
 pub struct Tiles {
     runs: Vec<Run>,
     /// One for each row.

@@ -29,7 +29,7 @@ const SIZE: &str = "SELECT total(octet_length(string_value)) FROM embedding_meta
 pub struct Record {
     collection: String,
     id: String,
-    /// By Chroma's clock, for rows that have no time of their own.
+    /// When Chroma wrote the record. It is used for rows that have no time of their own.
     written_at: String,
     attributes: serde_json::Map<String, Value>,
 }
@@ -82,7 +82,7 @@ pub fn memorious(record: Record) -> Entry {
     let mut entry = Entry::default();
     entry.set("namespace", &record.collection);
     entry.set("recorded_at", &record.written_at);
-    // An empty value is allowed there, and then the key is the whole fact.
+    // memorious allows an empty value, and then the key is the whole fact.
     if let Some(key) = record.attributes.get("key") {
         entry.set_json("text", key);
     }

@@ -82,7 +82,7 @@ fn content(cipher: &Aes256Gcm, row: &rusqlite::Row) -> Option<Content> {
     entry.set("expires_at", &expires_at);
     // Go writes an empty list as `null`.
     entry.set("tags", cell("tags_json")?.trim_start_matches("null"));
-    // A key is overwritten in place there, so this value dates from the update.
+    // helmdeck overwrites a key in place, so the value dates from the last update.
     let (created_at, updated_at) = (cell("created_at")?, cell("updated_at")?);
     entry.set("recorded_at", &created_at);
     entry.set("recorded_at", &updated_at);

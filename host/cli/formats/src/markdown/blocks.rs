@@ -44,7 +44,8 @@ impl Block {
     }
 }
 
-/// `starts` has the offset of each line, and `above` counts the lines before the first.
+/// Cuts a document into blocks. `starts` has the offset of each line, and `above` counts the file's
+/// lines before the document.
 pub fn of(document: &str, starts: &[usize], above: u64) -> Vec<Block> {
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     let mut events = Parser::new_ext(document, options).into_offset_iter();
@@ -84,7 +85,7 @@ struct Cutter<'a> {
     start: usize,
     /// How far this line of the document has been copied into `text`.
     copied: Option<usize>,
-    /// Within code or HTML, whose events have the text as it was typed.
+    /// Whether the parser is within code or HTML, whose events have the text as it was typed.
     is_raw: bool,
     open_elements: usize,
     element: usize,
@@ -224,7 +225,8 @@ impl Cutter<'_> {
                 }
                 self.end_block(rank);
             }
-            // Below the front matter, it is a note between two rules.
+            // Only the top of a file is front matter. Further down, this is a note between two
+            // rules.
             TagEnd::MetadataBlock(_) => self.end_block(PARAGRAPH),
             TagEnd::TableCell => {
                 self.cells.push(std::mem::take(&mut self.text));

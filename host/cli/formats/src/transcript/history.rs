@@ -17,7 +17,7 @@ const HOMES: [(&str, &[&str]); 3] = [
 ];
 
 pub struct History {
-    /// Oldest first, so that a turn is met in its own conversation before it is met in a fork.
+    /// Oldest first, so that a turn is read in its own conversation before its copy in a fork.
     pub transcripts: Vec<PathBuf>,
     pub has_other_files: bool,
 }
@@ -70,7 +70,7 @@ fn is_searched(entry: &DirEntry) -> bool {
     !(name.starts_with('.') || name == "subagents" || GENERATED.contains(&&*name))
 }
 
-/// No other file is opened, since clients keep their credentials nearby.
+/// Goes by the name, so that no other file is opened: clients keep their credentials nearby.
 fn may_be_transcript(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_named_so = name.ends_with(".jsonl")

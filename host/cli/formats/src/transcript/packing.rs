@@ -11,7 +11,7 @@ use crate::snapshot::{Bytes, Snapshot};
 
 const MOST_BYTES: u64 = 4 << 30;
 const TOO_LARGE: &str = "it expands past the limit of 4 GiB; unpack it, and import what it holds";
-/// The decoder holds this much. `zstd -19` needs 8 MiB.
+/// The most memory that the decoder may use for its window. `zstd -19` needs 8 MiB.
 const WINDOW_BYTES: u64 = 32 << 20;
 const HEAD_BYTES: u64 = 256 << 10;
 
@@ -84,7 +84,8 @@ struct Entry {
     bytes: u64,
 }
 
-/// In the order of their names. Pictures and the like are never expanded, so they do not count.
+/// The archive's conversation files, sorted by name. Other files, such as pictures, are never
+/// expanded, so they do not count towards the limit.
 fn exports(archive: &mut ZipArchive<Bytes>) -> Vec<Entry> {
     let mut entries = Vec::new();
     for index in 0..archive.len() {

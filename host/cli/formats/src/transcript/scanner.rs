@@ -86,7 +86,7 @@ impl<'a> Scanner<'a> {
         self.has_ended
     }
 
-    /// The first byte after any space, which stays unread.
+    /// The next byte that is not whitespace, without consuming it.
     pub fn peek(&mut self) -> io::Result<Option<u8>> {
         loop {
             match self.unread()?.first().copied() {

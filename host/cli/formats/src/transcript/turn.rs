@@ -32,7 +32,7 @@ pub fn name(value: &Value) -> Option<String> {
     value.as_str().filter(|name| !name.is_empty() && *name != OVERSIZE).map(String::from)
 }
 
-/// A date, or seconds since 1970, in RFC 3339.
+/// Converts a date, or seconds since 1970, to RFC 3339.
 pub fn time(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => date::instant(text).ok(),
@@ -105,7 +105,7 @@ impl<'a> Turns<'a> {
     }
 }
 
-/// Version 8 is the one that RFC 9562 leaves to applications.
+/// Makes a version 8 UUID, the version that RFC 9562 leaves to applications.
 fn uuid(mut bytes: [u8; 16]) -> String {
     bytes[6] = (bytes[6] & 0x0f) | 0x80;
     bytes[8] = (bytes[8] & 0x3f) | 0x80;

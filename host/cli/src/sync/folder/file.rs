@@ -16,7 +16,7 @@ use super::key::{Fingerprint, Key, Keys};
 const MAGIC: &[u8; 15] = b"memorandum-sync";
 const VERSION: u8 = 1;
 const HEADER_BYTES: usize = 36;
-/// A part is never near this, so one that claims more is not read.
+/// No real part is near this size, so one that claims to be larger is not read.
 const PART_BYTES: usize = 8 << 20;
 const EXTENSION: &str = "msync";
 const UNFINISHED: &str = "writing";
@@ -66,7 +66,7 @@ pub fn device_of(name: &str) -> &str {
     name.get(..DEVICE_DIGITS).unwrap_or(name)
 }
 
-/// Its writer was killed, or is still at it.
+/// Whether the file's writer was killed, or is still writing it.
 pub fn is_unfinished(path: &Path) -> bool {
     path.extension().is_some_and(|it| it == UNFINISHED)
 }

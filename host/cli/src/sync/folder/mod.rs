@@ -31,7 +31,7 @@ pub struct FolderOptions<'a> {
 
 pub struct Folder<'a> {
     pub path: &'a Path,
-    /// What the store keeps its bookmark under.
+    /// The name that the store keeps its bookmark for this folder under.
     pub name: &'a str,
     pub device: &'a str,
     pub options: FolderOptions<'a>,
