@@ -1,4 +1,4 @@
-// The view, kept in the address's fragment, which no server is sent.
+// The current view, kept in the URL's fragment so that it is never sent to a server.
 
 /** @import { Address } from "./contract.js" */
 

@@ -14,7 +14,7 @@ const FILE = `${NAME}.store`;
  * @returns {Promise<Backend>}
  */
 export async function connect({ onProgress }) {
-  // First, so that a newer release can replace one that no longer opens.
+  // Register the service worker first, so that a newer release can replace one that fails to open.
   const offline = navigator.serviceWorker?.register("service-worker.js").then(installed, () => false);
   const channel = await start(NAME, onProgress);
   const store = new Store(channel, `opfs:memorandum/${FILE}`);

@@ -7,7 +7,7 @@ import { STATUS } from "./wording.js";
 /** @import { Hit, Memory } from "../src/shapes.js" */
 /** @typedef {{ memory: Memory, why: string }} Entry */
 
-/** Well within the 8 KiB of a query. */
+/** The most characters of the prompt to search for, which keeps a query within its limit of 8 KiB. */
 const QUERY_LENGTH = 2000;
 const HITS = 20;
 const NEAR_MISSES = 3;
@@ -43,7 +43,7 @@ export async function briefing(backend, prompt, project) {
   const given = [...start.memories, ...carried.filter(({ truncated }) => !truncated)].map(({ id }) => id);
   const rules = (await backend.context({ pinned: true, given, scope: project })).memories;
   const told = new Set([...given, ...rules.map(({ id }) => id)]);
-  // Memories that a conversation has had are left out, and no others take their place.
+  // Ask without `given`. The hook drops what a conversation has had without replacing it, and so does the code below.
   const needed = (await backend.context({ prompt, scope: project })).memories;
   const hits = await matches(backend, prompt, project);
   const entries = needed.map((memory) => {
@@ -62,7 +62,7 @@ export async function briefing(backend, prompt, project) {
 }
 
 /**
- * A search for the prompt, over what a caller in the project reads. Only a search gives reasons.
+ * Searches for the prompt among the memories that the project can read, since only a search gives reasons.
  * @param {Backend} backend
  * @param {string} prompt
  * @param {string | undefined} project

@@ -1,4 +1,4 @@
-// Moving, tagging and pinning several memories. Each gives what to tell the person, or nothing if they gave up.
+// Moving, tagging and pinning several memories. Each returns a message for the person, or nothing if they cancelled.
 import { question } from "./dialog.js";
 import { element } from "./dom.js";
 import { plainly, Refusal } from "./errors.js";
@@ -40,7 +40,7 @@ export function tag(backend, chosen) {
     const [added, removed] = fields.map(({ value }) => readTags(value));
     if (added.length + removed.length === 0) throw new Refusal("Name a tag to add or to remove.");
     await each(chosen, async ({ id }) => {
-      // A list may be out of date, or have left long tags out.
+      // Fetch the tags, since a list may be out of date or have left long tags out.
       const { tags = [] } = (await backend.get({ id })).memory;
       await backend.correct({ id, tags: [...tags.filter((tag) => !removed.includes(tag)), ...added], force: true });
     });

@@ -5,7 +5,7 @@ import { SPEAKER, STATUS } from "./wording.js";
 
 /** @import { Memory } from "../src/shapes.js" */
 
-/** More than three lines can show: laying out the rest of 64 KiB would only slow the typing. */
+/** Enough to fill the three lines that show. Laying out all of a 64 KiB text would slow down typing. */
 const PREVIEW_LENGTH = 600;
 
 /** @param {Pick<Memory, "status">} memory */

@@ -35,7 +35,7 @@ export interface Peer {
 }
 
 export interface Prompts {
-  /** Of a download, in bytes. */
+  /** Reports the progress of a download, in bytes. */
   onProgress(progress: Progress): void;
   /** Asks until `accept` takes a token, and gives false if the person gives up. */
   askToken(problem: string, accept: (token: string) => Promise<void>): Promise<boolean>;

@@ -40,7 +40,7 @@ export class Conversation {
     }
   }
 
-  /** What was said does not change, and drawing it again would lose the reader's place. */
+  /** Does nothing: what was said does not change, and drawing it again would lose the reader's place. */
   refresh() {}
 
   hide() {

@@ -50,7 +50,7 @@ export function find(selector, type) {
 export const link = (href, ...children) => element("a", { href }, ...children);
 
 /**
- * Someone's text. It takes its own direction, and cannot turn the words around it.
+ * Wraps a user's text, so that right-to-left writing in it cannot reorder the words around it.
  * @param {string} text
  */
 export const isolated = (text) => element("bdi", {}, text);

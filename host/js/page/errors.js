@@ -68,5 +68,5 @@ export function plainly(error) {
   return asSentence(named.replace(UUID, "another memory"));
 }
 
-/** @param {string} message of a program, in which the names are those that the person knows */
+/** @param {string} message a program's message that already uses names the person knows */
 export const asSentence = (message) => message.replace(/`([^`]*)`/g, "“$1”").replace(/^./, (first) => first.toUpperCase());

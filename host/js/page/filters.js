@@ -20,7 +20,7 @@ export class Filters {
   #desk;
   #form = find("#search", HTMLFormElement);
   /**
-   * The field that is being typed in. Its letters make one step of the history between them.
+   * The field that is being typed in. All its keystrokes share one entry in the browser's history.
    * @type {EventTarget | null}
    */
   #typing = null;
@@ -58,7 +58,7 @@ export class Filters {
     find("#clear").hidden = Object.keys(searchOf(values)).length === 0;
   }
 
-  /** The address has moved on, so the next letter starts a new step. */
+  /** Called when the address changes, so that the next keystroke starts a new history entry. */
   endTyping() {
     this.#typing = null;
   }

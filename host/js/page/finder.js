@@ -77,8 +77,8 @@ export class Finder {
   #cards = () => [.../** @type {NodeListOf<HTMLElement>} */ (this.#list.querySelectorAll(".card"))];
 
   /**
-   * One search runs at a time, and those that typing overtakes are dropped: no delay to tune, and
-   * no backlog on a slow device.
+   * Searches run one at a time, and one that further typing has overtaken is dropped. That needs no debounce delay, and
+   * builds no backlog on a slow device.
    * @param {Search} search
    * @param {Memory[]} found so far
    * @param {number} wanted

@@ -1,4 +1,4 @@
-// The dialogs that ask before anything is erased. Each gives what to tell the person, or nothing if they kept it.
+// The dialogs that ask before erasing. Each returns a message for the person, or nothing if they cancelled.
 import { Dialog, question } from "./dialog.js";
 import { erase, eraseHistory, otherVersions, wasSaid } from "./versions.js";
 import { counted, memories } from "./wording.js";

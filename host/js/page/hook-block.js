@@ -1,4 +1,4 @@
-// The text that a hook gives a model, as host/cli/src/block.rs writes it. A test holds the two together.
+// The text that a hook gives a model, as host/cli/src/block.rs writes it. A test checks that the two agree.
 
 /** @import { ContextResult, Memory } from "../src/shapes.js" */
 

@@ -61,7 +61,7 @@ async function importSource({ backend, own }, { format, rows, warnings }, { owne
     } else if (fields.forgotten === true) {
       tombstones.push(json);
     } else {
-      // The store leaves a row that has an id where it says it is. But other systems know no projects.
+      // The store gives no project to a row that has an id, so add one here: other systems have no projects.
       const isPlaced = project && format !== "native" && "id" in fields && !("scope" in fields);
       const placed = isPlaced ? json.replace("{", () => `{"scope":${JSON.stringify(project)},`) : json;
       sent.push({ line, json: placed, text: String(fields.text) });
@@ -73,7 +73,7 @@ async function importSource({ backend, own }, { format, rows, warnings }, { owne
     scope: own ? undefined : project || undefined,
     onProgress: ({ done, total }) => onProgress(done / total),
   });
-  // Apart from the rest, as a store in the browser would count them as memories.
+  // Tombstones go separately, as a store in the browser would count them as memories.
   if (!dry_run && tombstones.length > 0) await backend.import(tombstones.join("\n"));
 
   for (const name of COUNTS) report[name] += name === "forgotten" ? tombstones.length : result[name];

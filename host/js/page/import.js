@@ -35,7 +35,7 @@ export async function importFiles(desk, files, project) {
   let latest = new AbortController();
 
   /**
-   * Stops the run before it, whose choices are out of date.
+   * Runs the import or its preview, and stops any earlier run, whose choices are out of date.
    * @param {boolean} dry_run
    */
   async function run(dry_run) {
@@ -82,7 +82,7 @@ export async function importFiles(desk, files, project) {
 }
 
 /**
- * Offers a choice of owner if the files have several.
+ * Reads the files, and offers a choice of owner if they have several.
  * @param {Dialog} dialog
  * @param {File[]} files
  */
@@ -111,7 +111,7 @@ function showPreview(dialog, sources, report) {
 
 /**
  * @param {Report} report
- * @param {boolean} hasMovedOn so that only a refusal is worth interrupting for
+ * @param {boolean} hasMovedOn the person closed the dialog, so only a refusal is worth interrupting them for
  */
 async function showOutcome(report, hasMovedOn) {
   const title = `Imported ${memories(report.imported)}`;

@@ -15,7 +15,7 @@ export function parseExactly(json) {
 }
 
 /**
- * The fields of a line of an import. The store is the one to say what is wrong with a line that has none.
+ * The fields of an import's line, or none if it is not JSON. The store reports what is wrong with such a line.
  * @param {string} line
  * @returns {Record<string, unknown>}
  */

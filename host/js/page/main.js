@@ -25,7 +25,7 @@ async function askToken(problem, accept) {
 }
 
 /**
- * The first click of a double click has often put another button under the pointer: Unpin, or the next pair's.
+ * Ignores the second click of a double click. The first has often put another button under the pointer, such as Unpin.
  * @param {MouseEvent} event
  */
 function dropSecondClick(event) {

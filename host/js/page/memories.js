@@ -32,7 +32,7 @@ export class Memories {
   #chain;
   /** @type {Saved | undefined} */
   #saved;
-  /** Counts what was asked of the side panel, so that a slow answer cannot undo a later one. */
+  /** Numbers the side panel's requests, so that a slow answer cannot overwrite a later one. */
   #turn = 0;
 
   /** @param {Desk} desk */

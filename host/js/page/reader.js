@@ -11,7 +11,7 @@ import { asSentence } from "./errors.js";
  */
 /** @typedef {{ name: string, format?: string, rows: Row[], warnings: string[] }} Source */
 
-/** The file and the reply are both held whole, and a string has at most 512 MiB. */
+/** The largest file to read. The file and the reply are both held whole, and a string has at most 512 MiB. */
 const MOST_BYTES = 128 * 1024 * 1024;
 
 /**

@@ -11,7 +11,7 @@ import { counted } from "./wording.js";
 /** @import { Memory, Pair } from "../src/shapes.js" */
 
 const PAIRS = 10;
-/** Each call looks at up to 200 memories. A store with few pairs is not read to its end unasked. */
+/** The most calls for one page of pairs, so that a store with few is not read to its end. Each checks up to 200. */
 const CALLS = 5;
 
 export class Review {
@@ -125,7 +125,7 @@ export class Review {
       await backend.keep_both({ id: older.id, other: newer.id });
       return "Kept both";
     };
-    // A key has one current value.
+    // Both cannot be kept if they share a key, since a key has one current value.
     const both = !(made_apart && older.key) && choice("plain", "Both are right", undefined, keepBoth);
     return element(
       "li",

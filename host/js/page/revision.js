@@ -24,7 +24,7 @@ export class KeyTaken extends Refusal {
  */
 export async function holderOf(backend, { key = "", scope = "", id }) {
   if (!key.trim()) return undefined;
-  // A key's holder always leads a search for that key.
+  // The memory that holds a key is always the top hit of a search for that key.
   const { results } = await backend.recall({ query: key, only_scope: scope, current_only: true });
   return results.find((memory) => memory.key === key.trim() && memory.id !== id);
 }
@@ -47,7 +47,7 @@ export async function revise(backend, memory, changes, displaced) {
     revised = await restate(backend, memory, wanted, holder);
   } else {
     const isNewVersion = ["text", ...DATES].some((name) => name in changes);
-    // A correction would drop the dates that have passed, and so make an ended fact current again.
+    // Pass the dates again. A correction drops those that have passed, which would make an ended fact current.
     const version = isNewVersion && { text: wanted.text, valid_from: wanted.valid_from, valid_to: wanted.valid_to };
     revised = (await backend.correct({ id: memory.id, ...changes, ...version })).memory;
   }
@@ -62,7 +62,7 @@ export async function revise(backend, memory, changes, displaced) {
 const endsBefore = ({ valid_to = "" }, { valid_from = "" }) => Date.parse(valid_to) <= Date.parse(valid_from);
 
 /**
- * A correction can neither take a date away nor name a second memory to replace. Storing can.
+ * Stores the memory anew, because a correction can neither remove a date nor replace a second memory.
  * @param {Backend} backend
  * @param {Memory} memory
  * @param {Record<string, any>} wanted
@@ -97,7 +97,7 @@ export async function restore(backend, memory, newest) {
   if (holder && last.status === "superseded") {
     throw new Refusal(`Its key now belongs to ${quoted(holder.text)}. Correct that one instead.`);
   }
-  // This text has been let in before.
+  // A sensitive text was allowed when it was first stored, so allow it again.
   const version = { text, valid_from, valid_to, event_at, allow_sensitive: sensitive, allow_secret: sensitive };
   return (await backend.correct({ id: last.id, ...version, force: last.status === "superseded" })).memory;
 }

@@ -1,4 +1,4 @@
-// Finds what an address asks for. The store narrows as far as it can, and the rest is sifted here.
+// Runs the search that an address describes. The store applies the filters that it can, and the rest are applied here.
 import { codeOf } from "./errors.js";
 import { readTags, takeHashtags } from "./tags.js";
 import { endOf, startOfPeriod } from "./time.js";
@@ -10,7 +10,7 @@ export const PAGE = 30;
 /** About as many short memories as a server puts in one reply. */
 const SIFTED_PAGE = 60;
 const MOST_HITS = 100;
-/** A list can be narrowed to one of these, but a search by meaning cannot. */
+/** The store can filter a list by one of these statuses, but not a search by meaning. */
 const NOT_CURRENT = /** @type {const} */ (["superseded", "expired", "not_yet_valid"]);
 
 /** @param {string} text */
@@ -53,14 +53,14 @@ export class Search {
   }
 
   /**
-   * The matches in one more reply of the store. There may be none, and still more to come.
+   * Fetches the next page and returns its matches. A page can have none even though more are to come.
    * @returns {Promise<Memory[]>}
    */
   async next() {
     const { results, cursor } = await this.#fetch();
     // No memory has such tags, so "#include" or "#12" was meant as a word.
     if (results.length === 0 && this.looked === 0 && this.#tags.length > 0) {
-      // Alone, it has no meaning to search by. As a word, it also finds its tag in another case.
+      // A tag alone has no meaning to search by, so match it exactly. That also finds the tag in a different case.
       this.#isExact ||= !this.#query;
       [this.#query, this.#tags] = [this.#address.query?.trim() ?? "", []];
       return this.next();

@@ -36,7 +36,7 @@ export class Selection {
   }
 
   /**
-   * Nothing stays selected out of sight.
+   * Deselects the memories that are not listed, so that nothing stays selected out of sight.
    * @param {Memory[]} listed
    */
   keepWithin(listed) {

@@ -5,7 +5,7 @@
  * @typedef {object} Release
  * @property {string} version a hash of all its files
  * @property {{ path: string, integrity: string }[]} files
- * @property {{ path: string, integrity: string, key: string }[]} modules which the store's worker keeps, under `key`
+ * @property {{ path: string, integrity: string, key: string }[]} modules cached by the store's worker under `key`
  * @property {string} moduleCache
  */
 

@@ -25,7 +25,7 @@ export async function signIn(askToken) {
   /** @type {Awaited<ReturnType<typeof identify>> | undefined} */
   let user;
   /**
-   * Shared by the requests that are refused together.
+   * The open request for a token, shared by all the calls that were refused at the same time.
    * @type {Promise<void> | undefined}
    */
   let asking;
@@ -72,7 +72,7 @@ export async function signIn(askToken) {
 const isUnauthorised = (error) => error.status === 401;
 
 /**
- * Whether a token that failed to read anything is at fault.
+ * Whether the token is the reason that a read failed.
  * @param {any} error
  */
 const opensNothing = (error) => isUnauthorised(error) || codeOf(error) === "insufficient_scope";
@@ -114,7 +114,7 @@ function takeTokenFromLink() {
 }
 
 /**
- * A request that was turned away as too many has done nothing, so it can be sent again.
+ * Sends a request, and retries after a 429. That is safe, because such a request has done nothing.
  * @param {string | null} token
  * @param {string} path
  * @param {string} [type]

@@ -102,7 +102,7 @@ function searchTile({ backend, health: { model, models, suggested_model: suggest
   if (!model) return undefined;
   const remedy = backend.browser ? "This site does not have it." : `“memorandum model add ${suggested}” installs it.`;
   return tile("Search", {
-    // Its identity goes on with a revision and settings.
+    // The model's identity has a revision and settings after the `@`.
     Model: model.split("@")[0],
     "Further models": models?.join(", "),
     Suggested: suggested && `The model “${suggested}” would find more. ${remedy}`,

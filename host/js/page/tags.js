@@ -1,4 +1,4 @@
-// Tags in one text field. Commas part them, and quotation marks keep one whole.
+// Tags in one text field. Commas separate them, and quotation marks allow a comma within one.
 
 /** @param {string} typed */
 export function readTags(typed) {

@@ -25,7 +25,7 @@ const isBareDate = (instant) => /T00:00:00(\.0+)?Z$/.test(instant);
 export const occasion = (instant) => (isBareDate(instant) ? UTC_DAY.format(new Date(instant)) : moment(instant));
 
 /**
- * As a date field has it, such as 2026-01-10.
+ * The local date in the form that a date field uses, such as 2026-01-10.
  * @param {string | number} instant
  */
 export function fieldDay(instant) {
@@ -67,7 +67,7 @@ export function startOfPeriod(period, asOf) {
 }
 
 /**
- * A list can be asked as of an instant, but a history always comes with today's statuses.
+ * A memory's status at an instant. It is worked out here because a history always comes with today's statuses.
  * @param {Memory} memory
  * @param {string} instant
  * @returns {Status}

@@ -29,7 +29,7 @@ export async function importLines(send, source, { dry_run, scope, onProgress } =
       result.refused += 1;
       result.notes.push({ line: end, verdict: "refused", note: "It does not fit in a request of 4 MiB." });
     } else {
-      // The repeats were counted in their own batches, so what becomes of them alone is taken off.
+      // The repeats were already counted in their own batches. Send them alone first, and subtract that result.
       const counted = repeats.length > 0 ? await post(bodyOf(repeats)) : undefined;
       const reply = await post(body);
       for (const verdict of VERDICTS) result[verdict] += reply[verdict] - (counted?.[verdict] ?? 0);

@@ -32,8 +32,8 @@ export async function wasSaid(backend, ids) {
 }
 
 /**
- * Erases a memory and its other versions, with any that another writer adds meanwhile. The memory
- * goes last, as it is asked for the rest. What its successors merely also replaced is spared.
+ * Erases a memory and its other versions, including any that another writer adds meanwhile. The memory goes last,
+ * because the others are found through it. Other memories that its successors also replaced are kept.
  * @param {Backend} backend
  * @param {string} id
  * @param {(chain: GetResult) => GetResult["replaced"]} [doomed]
@@ -51,7 +51,7 @@ export async function eraseHistory(backend, id, doomed = otherVersions) {
   const { deleted_ids, candidates } = await backend.forget({ ids: [id] });
   erased += deleted_ids.length;
   if (doomed !== otherVersions) return erased;
-  // The memory had no other version a moment ago, so any that it leaves behind has only just come.
+  // The memory had no other version a moment ago, so any version that is left has only just been added.
   for (const candidate of candidates) {
     const late = (await ifThere(backend, candidate.id))?.memory;
     if (late && !late.speaker) erased += await eraseHistory(backend, late.id, (chain) => chain.replaced_by);
@@ -82,6 +82,6 @@ export async function moveHistory(backend, id, scope) {
     if (!chain.omitted || !oldest) break;
     chain = await backend.get({ id: oldest.id });
   }
-  // From the newest. If its key is taken in that project, nothing has moved yet.
+  // Move the newest first, so that nothing has moved yet if its key is taken in that project.
   for (const id of ids) await backend.correct({ id, scope, force: true });
 }

@@ -85,7 +85,7 @@ export class Workspace {
     if (turn === this.#refreshes) main.ariaBusy = "false";
   }
 
-  /** Counts the waiting memories down, and leaves the list as the reader has it. */
+  /** Polls the count of queued memories until it is zero, without redrawing the list under the reader. */
   #watchQueue() {
     window.clearTimeout(this.#queueTimer);
     if (!this.health.queued) return;

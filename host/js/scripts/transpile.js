@@ -32,7 +32,7 @@ export async function transpileComponents(folder) {
 }
 
 /**
- * jco writes a way to read modules in Node even when told not to use it. A bundler would follow its import.
+ * Removes jco's import of `node:fs`. jco writes it even when told not to use it, and a bundler would follow it.
  * @param {Uint8Array} code
  */
 function withoutNode(code) {

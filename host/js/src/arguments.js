@@ -3,7 +3,7 @@ import { MemorandumError } from "./error.js";
 import { ARGUMENT_NAMES } from "./argument-names.js";
 import { isObject } from "./options.js";
 
-/** More is refused before it is copied into the sandbox, whose memory never shrinks. */
+/** A longer request is refused before it is copied into the sandbox, whose memory never shrinks. */
 export const REQUEST_LENGTH = 4 * 1024 * 1024;
 export const TOO_LARGE = "a request is at most 4 MiB; send less";
 
@@ -36,7 +36,7 @@ function field(name, value) {
 }
 
 /**
- * `JSON.stringify` turns NaN, an invalid Date, a Set or a function into nothing, without a word.
+ * `JSON.stringify` silently loses NaN, an invalid Date, a Set or a function, so those are caught here.
  * @param {unknown} value
  */
 function survivesJson(value) {

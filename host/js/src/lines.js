@@ -29,7 +29,7 @@ async function readText(source) {
 }
 
 /**
- * A line's id may be derived from its occurrence in the whole file, which no one batch can count.
+ * Counts each line's occurrences over the whole file, since an id may depend on that and no one batch can tell.
  * A line too long for a batch gets one to itself.
  * @param {string[]} lines
  */
@@ -55,7 +55,7 @@ export function* batches(lines) {
 }
 
 /**
- * What a line's id is derived from: the `identity` that an importer gave it, or else all but the space around it.
+ * What a line's id is derived from: the `identity` that an importer gave it, or else the trimmed line.
  * @param {string} json
  */
 function identityOf(json) {

@@ -7,7 +7,7 @@ import { readOptions } from "./options.js";
 /** @import { Channel } from "./channel.js" */
 /** @import { ExportOptions, ImportOptions, ImportResult, Verdict } from "./shapes.js" */
 
-/** Of each verdict, so that skipped lines hide no refusal. */
+/** The most notes kept for each verdict, so that many skipped lines cannot crowd out a refusal. */
 const NOTES = 1000;
 
 /**

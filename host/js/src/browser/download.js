@@ -9,7 +9,7 @@ import { Pieces } from "./pieces.js";
 export const CACHE = "memorandum-component";
 /** A connection that brings nothing for this long is given up. */
 const STALL_MILLISECONDS = 15_000;
-/** Of connections in a row that get no further than the one before. */
+/** Give up after this many connections in a row that bring the download no further. */
 const ATTEMPTS = 2;
 
 /** @param {string} sha256 */
@@ -45,7 +45,7 @@ export async function download(modules, onProgress) {
 }
 
 /**
- * Nothing if the copy is missing or damaged, so that it is fetched again.
+ * Compiles the cached copy. Returns nothing if it is missing or damaged, so that it is fetched again.
  * @param {CoreModule} module
  * @param {Response | undefined} response
  */
@@ -107,7 +107,7 @@ async function fetchRest(url, pieces, onReceived) {
   // The HTTP cache may hold another release under the same address.
   const response = await unlessStalled(fetch(url, { cache: "no-store", headers, signal: stall.signal }));
   if (!response.ok || !response.body) {
-    // The file there is shorter than what was kept of it.
+    // The server's file is shorter than the part already downloaded, so start again.
     if (response.status === 416) await pieces.restart();
     throw new Error(`status ${response.status}`);
   }

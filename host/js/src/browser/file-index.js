@@ -4,7 +4,7 @@ import { FreeSpace } from "./free-space.js";
 /** @import { File, Table, TablePointer } from "./file-format.js" */
 /** @import { Extent } from "./free-space.js" */
 
-/** Bounds what a start must read, and the space that old tables hold. */
+/** The most tables in a chain. This bounds what opening must read, and the space that old tables take. */
 const LONGEST_CHAIN = 128;
 
 /** Where each key's value lies in a store's file: its chain of tables, added up. */

@@ -11,7 +11,7 @@ import { FileIndex } from "./file-index.js";
 const MIB = 1024 * 1024;
 /** Free space that only an erasing commit may use up: a forget rewrites a few blocks of 1 MiB. */
 const RESERVE = 4 * MIB;
-/** Spares most commits a request for more quota. */
+/** The file grows by this much extra, so that most commits need not ask for more quota. */
 const GROWTH = MIB / 4;
 const FULL =
   "the browser's storage quota for this site is full, so nothing was written. " +
@@ -74,7 +74,7 @@ export class FileStorage {
     try {
       return action((this.#root ??= this.#load()));
     } catch (error) {
-      // Only the file knows how far the action got.
+      // Drop the cached state, since only the file knows how far the action got.
       this.#root = undefined;
       this.#index = new FileIndex();
       const val = isQuotaError(error) ? FULL : messageOf(error);

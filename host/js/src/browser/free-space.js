@@ -21,7 +21,7 @@ export class FreeSpace {
   }
 
   /**
-   * The lowest place that fits, so that the end of the file drains and can be cut off.
+   * Takes the lowest place that fits, so that the end of the file empties and can be cut off.
    * @param {number} length
    * @returns {Extent}
    */

@@ -1,4 +1,4 @@
-/** A tab that is closed in mid-call can give up its lock a moment before its file. */
+/** Opening is retried, because a tab that is closed in mid-call can release its lock just before its file. */
 const RETRIES = 100;
 const RETRY_MILLISECONDS = 50;
 /** Taking the lock and opening the file cost as much as a recall, so a burst of calls shares a turn. */

@@ -1,4 +1,4 @@
-// Holds the component. Its storage calls are synchronous, which files are only in a worker.
+// Holds the component. Its storage calls are synchronous, and only a worker can use files synchronously.
 import { modules } from "../../generated/memorandum.modules.js";
 import { answerCalls } from "../channel.js";
 import { Guest } from "../guest.js";

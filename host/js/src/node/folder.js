@@ -3,7 +3,7 @@ import { closeSync, fsyncSync, mkdirSync, openSync, readdirSync, statSync } from
 import { dirname, join } from "node:path";
 
 /**
- * A commit survives a power loss only if the folders above it do.
+ * Makes the folder and syncs its parents, since a commit survives a power loss only if the folders above it do.
  * @param {string} folder
  */
 export function makeFolder(folder) {

@@ -17,7 +17,7 @@ export * from "../public.js";
 export async function open(options) {
   const { folder, scope } = readOptions("open in Node", options);
   const location = resolve(folder);
-  // Flags such as --input-type suit only the application's own entry point.
+  // The worker inherits no flags, since some, such as --input-type, suit only the application's entry point.
   const worker = new Worker(new URL("./worker.js", import.meta.url), { execArgv: [] });
   const channel = new Channel({
     send(call) {
