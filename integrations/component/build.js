@@ -72,8 +72,8 @@ function* sectionsOf(component) {
 }
 
 /**
- * A component with the imports of `memory`, which holds it and `tools`, and joins the two.
- * Only the joints go through the text format. The two are then put in place of empty ones.
+ * Builds a component that nests `memory` and `tools`, wires them together, and has the imports of `memory`. Only the
+ * wiring goes through the text format, with two empty components that the real ones then replace.
  * @param {Uint8Array} memory
  * @param {Uint8Array} tools
  * @param {string[]} names

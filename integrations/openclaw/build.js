@@ -8,7 +8,7 @@ import { join } from "node:path";
 
 const at = (/** @type {string} */ path) => new URL(path, import.meta.url);
 const read = async (/** @type {string} */ path) => JSON.parse(await readFile(at(path), "utf8"));
-/** OpenClaw keeps its own tool of that name, which reads its Markdown files. */
+/** Renames `memory_get`, as OpenClaw has its own tool of that name, which reads its Markdown files. */
 const renamed = (/** @type {string} */ text) => text.replaceAll("memory_get", "memory_read");
 
 /** @param {Operation} operation */

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _guests: "WeakSet[Guest]" = WeakSet()
 # The process in which wasmtime has started, if it has.
 _started_in: int | None = None
-# A parent's instance may have been copied in the middle of a call, so a fork never frees it.
+# Instances inherited through a fork. They are never freed, as one may have been copied in mid-call.
 _inherited: list[object] = []
 
 

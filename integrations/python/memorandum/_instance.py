@@ -49,7 +49,7 @@ class Instance:
                 break
             except ValueError as error:
                 # wasmtime 51 checks an option's type in a global set, which another thread may
-                # clear. That is before the component is entered.
+                # clear. The check comes before the component is entered, so a retry is safe.
                 if str(error) != "value not valid for this variant":
                     raise
             except WasmtimeError as error:

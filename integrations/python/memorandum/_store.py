@@ -105,7 +105,7 @@ def open_async(folder: str | os.PathLike[str], *, scope: str | None = None) -> A
 
 
 async def _in_thread(work: Callable[[], T]) -> T:
-    # A program that blocks should not wait for this import at each start.
+    # Imported late, so that a program that uses only blocking calls starts faster.
     import asyncio
 
     return await asyncio.to_thread(work)

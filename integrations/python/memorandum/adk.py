@@ -48,7 +48,8 @@ class MemorandumMemoryService(BaseMemoryService):
         if rewound:
             async with open_async(folder) as memories:
                 for event in rewound:
-                    # Forgetting rewrites the folder, even if the id is forgotten already.
+                    # Check first, since forgetting rewrites the folder even if the id is already
+                    # gone.
                     if ids := await _kept_of(memories, session.id, event):
                         await memories.forget(ids=ids)
         await self.add_events_to_memory(

@@ -21,7 +21,8 @@ __all__ = ["MemorandumStore"]
 
 # The most that one call lists, and that one call forgets.
 PAGE, FORGOTTEN_AT_ONCE = 100, 1000
-# Each earlier value slows a read of its item, but each erasure rewrites the folder.
+# An item's earlier values are erased once there are this many. Each one slows a read of the item,
+# but each erasure rewrites the folder.
 EARLIER_VALUES = 32
 
 
@@ -165,7 +166,7 @@ class MemorandumStore(base.BaseStore):
                     key=key_for(op.key),
                     scope=scope_for(op.namespace),
                     category=ROOT,
-                    # A memory that expires replaces one that does not only by naming it.
+                    # An expiring memory replaces a permanent one only if it names it.
                     supersedes=[held["id"]] if held and seconds else None,
                     **shared,
                 )
@@ -177,7 +178,7 @@ class MemorandumStore(base.BaseStore):
             except (NotFoundError, AlreadySupersededError):
                 pass  # Another writer came in between.
             except InvalidInputError:
-                # So it may have here, with a value that does not expire.
+                # Retry only if another writer came in between with a value that does not expire.
                 if not seconds or self._versions(op)[0] == held:
                     raise
 
