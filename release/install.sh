@@ -49,7 +49,7 @@ place() {
   cp -R "$@" "$folder"
 }
 
-# All is in functions, so that a script whose own download was cut short does nothing.
+# Everything is in functions, so that the script does nothing if its own download was cut short.
 main() {
   [ $# -eq 1 ] || [ $# -eq 2 ] || usage
   for word; do
@@ -64,7 +64,7 @@ main() {
     *) program=memorandum ;;
   esac
 
-  # Beside the binary's place, because /tmp may forbid running programs, and so that it gets there by renaming.
+  # Work beside the binary's destination: /tmp may forbid running programs, and a rename can then install it.
   { mkdir -p "$prefix/bin" && work=$(mktemp -d "$prefix/bin/.memorandum.XXXXXX"); } || fail "cannot write to $prefix/bin"
   trap 'rm -rf "$work"' EXIT
   trap 'exit 1' HUP INT TERM
@@ -87,7 +87,7 @@ main() {
   place share/fish/vendor_completions.d "$files/completions/memorandum.fish"
   rm -rf "$prefix/share/doc/memorandum"
   place share/doc/memorandum "$files"/*.md "$files"/LICENSE-* "$files/docs" "$files/licences"
-  # A server that is running keeps the old file.
+  # A rename leaves a running server with the old file.
   mv -f "$files/$program" "$prefix/bin/$program"
 
   printf 'Installed %s as %s\n' "$version" "$prefix/bin/$program"
