@@ -1,4 +1,4 @@
-// Records the interfaces of wit/, host/js and dist/memorandum as a new release's promises.
+// Records the interfaces of the sources and of dist/memorandum as a new release's promises.
 // Usage: node tests/promises/record.js VERSION
 import { record } from "./snapshots.js";
 import { SURFACES } from "./surfaces/index.js";

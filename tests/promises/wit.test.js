@@ -23,7 +23,8 @@ interface storage {
 interface clock { now: func() -> u64; }
 `;
 const WORLD = "world sample { import storage; import clock; export memories; }";
-const SAMPLE = { "sample.wit": `package sample:memory@1.0.0;\n${INTERFACES}\n${WORLD}`, "deps/first/first.wit": "\t" };
+const LENT = "package sample:lent; interface products { multiply: func(); }";
+const SAMPLE = { "sample.wit": `package sample:memory@1.0.0;\n${INTERFACES}\n${WORLD}`, "deps/first/first.wit": "\t", "lent/lent.wit": LENT };
 
 const exporting = (source, id) => ["world sample {", `${source}\nworld sample { export ${id};`];
 
@@ -71,6 +72,7 @@ judge((replacements, t) => describeWit(folderOf(t, edited(SAMPLE, replacements))
     ["layout", ["{ current, expired }", "{\n  current,\n  expired,\n}", "result<id, status>", "result<id,status>"]],
     ["the order of declarations", ["type id = string;", "", "expired }", "expired } type id = string;"]],
     ["a use in two", ["use types.{id, status};", "use types.{status}; use types.{id};"]],
+    ["a package in another folder than deps/", ["multiply", "divide"]],
     ["a note of when it came", ["  store:", "  @since(version = 1.0.0)\n  store:"]],
   ],
 });

@@ -6,15 +6,21 @@ import { scratch } from "../../e2e/product.js";
 import { serve } from "../../e2e/serving.js";
 import { describeCommand, describeCommands, describeVariables } from "./command-line.js";
 import { describePackage } from "./javascript.js";
+import { describeOperations } from "./json-api.js";
 import { describeTools } from "./mcp.js";
 import { describeRoutes } from "./openapi.js";
-import { describeWit } from "./wit.js";
+import { describePython } from "./python.js";
+import { describeDependent, describeWit } from "./wit.js";
 
 const source = (path) => fileURLToPath(new URL(`../../../${path}`, import.meta.url));
 
 /** By the name of its snapshot. Each takes a test, or anything else with an `after`. */
 export const SURFACES = {
   wit: () => describeWit(source("wit")),
+
+  "tools-wit": () => describeDependent(source("integrations/component/tools.wit"), source("wit")),
+
+  "json-api": () => describeOperations(JSON.parse(readFileSync(source("guest/api/operations.json"), "utf8"))),
 
   async mcp(t) {
     const product = scratch(t);
@@ -42,4 +48,6 @@ export const SURFACES = {
   },
 
   javascript: () => describePackage(source("host/js")),
+
+  python: () => describePython(source("integrations/python/memorandum")),
 };

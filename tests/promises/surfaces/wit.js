@@ -1,6 +1,7 @@
 // Describes a WIT package: each of our interfaces, declaration by declaration, and what each world imports and exports.
 // jco checks the package and resolves its worlds. It prints no interfaces, so those are read from the source.
-import { readdirSync, readFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
 import { componentEmbed, componentNew, componentWit } from "@bytecodealliance/jco";
@@ -43,10 +44,10 @@ function members(declaration) {
   );
 }
 
-/** Each folder is a package. An earlier version of ours would be under deps/. */
+/** The root is a package, and so is each entry of deps/, where an earlier version of ours would be. Other folders are not promised. */
 function packages(root) {
   const sources = new Map();
-  for (const file of readdirSync(root, { recursive: true }).filter((name) => name.endsWith(".wit"))) {
+  for (const file of readdirSync(root, { recursive: true }).filter((name) => /^(deps\/.*|[^/]*)\.wit$/.test(name))) {
     const owner = dirname(file) === "deps" ? file : dirname(file);
     sources.set(owner, `${sources.get(owner) ?? ""}\n${readFileSync(join(root, file), "utf8")}`);
   }
@@ -87,4 +88,20 @@ export async function describeWit(root) {
   const description = Object.fromEntries(Object.entries(interfaces).map(([id, is]) => [`interface ${id}`, { is }]));
   for (const [world] of main.worlds) description[`world ${world}`] = await describeWorld(root, world, interfaces);
   return description;
+}
+
+/** A package of one file, which imports from the package in the folder `dependency`. What that declares is left out. */
+export async function describeDependent(file, dependency) {
+  const root = mkdtempSync(join(tmpdir(), "memorandum-wit-"));
+  try {
+    cpSync(file, join(root, "dependent.wit"));
+    cpSync(join(dependency, "deps"), join(root, "deps"), { recursive: true });
+    for (const name of readdirSync(dependency).filter((name) => name.endsWith(".wit"))) {
+      cpSync(join(dependency, name), join(root, "deps/dependency", name));
+    }
+    const imported = await describeWit(dependency);
+    return Object.fromEntries(Object.entries(await describeWit(root)).filter(([part]) => !(part.startsWith("interface ") && part in imported)));
+  } finally {
+    rmSync(root, { recursive: true });
+  }
 }
