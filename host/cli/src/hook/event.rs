@@ -15,6 +15,8 @@ const INPUT_BYTES: u64 = 4 << 20;
 /// Only this much of each end of a long prompt is read. The middle is likely to be pasted text.
 const PROMPT_END_BYTES: usize = 64 << 10;
 const TRANSCRIPT_BYTES: u64 = 256 << 20;
+/// Only this much of a transcript's line is held.
+const LINE_BYTES: u64 = 16 << 20;
 
 #[derive(Deserialize)]
 pub struct Event {
@@ -128,10 +130,18 @@ impl Event {
     fn compressions(&self) -> Option<usize> {
         let path =
             self.transcript_path.as_ref().filter(|it| self.is("BeforeAgent") && it.is_file())?;
-        let lines = BufReader::new(File::open(path).ok()?.take(TRANSCRIPT_BYTES)).lines();
-        let drops =
-            |line: &String| line.starts_with("{\"$patch\"") && line.contains("\"removeIds\"");
-        Some(lines.map_while(Result::ok).filter(drops).count())
+        let mut transcript = BufReader::new(File::open(path).ok()?.take(TRANSCRIPT_BYTES));
+        let (mut line, mut count) = (Vec::new(), 0);
+        while transcript.by_ref().take(LINE_BYTES).read_until(b'\n', &mut line).ok()? > 0 {
+            let drops_messages = line.starts_with(b"{\"$patch\"")
+                && String::from_utf8_lossy(&line).contains("\"removeIds\"");
+            count += usize::from(drops_messages);
+            if !line.ends_with(b"\n") {
+                transcript.skip_until(b'\n').ok()?;
+            }
+            line.clear();
+        }
+        Some(count)
     }
 
     /// The folder where the conversation was started. `cwd` comes last, as it follows the agent's

@@ -10,7 +10,6 @@ use super::download;
 use super::error::SetupError;
 use super::options::Setup;
 
-const SMALL_BYTES: u64 = 64 << 20;
 /// The limit on a weights file. Weights are prepared in the guest, which has at most 4 GiB.
 const WEIGHT_BYTES: u64 = 1200 << 20;
 
@@ -50,16 +49,15 @@ impl<'a> Origin<'a> {
     }
 
     /// `None` if it has no such file.
-    pub fn small_file(&self, path: &str) -> Result<Option<Vec<u8>>, SetupError> {
+    pub fn small_file(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>, SetupError> {
         if let Some(folder) = &self.folder {
-            return self.local(&folder.join(path), SMALL_BYTES);
+            return self.local(&folder.join(path), limit);
         }
         let url = self.setup.url(self.source, "main", path);
         let response = download::agent().get(&url).call();
         self.remote(
             &url,
-            response
-                .and_then(|it| it.into_body().into_with_config().limit(SMALL_BYTES).read_to_vec()),
+            response.and_then(|it| it.into_body().into_with_config().limit(limit).read_to_vec()),
         )
     }
 

@@ -8,14 +8,16 @@ use super::model_settings::{ModelOptions, ModelSettings, Traits};
 use super::origin::Origin;
 
 const ONNX: [&str; 2] = ["onnx/model.onnx", "model.onnx"];
+const SETTINGS_BYTES: u64 = 1 << 20;
+const TOKENIZER_BYTES: u64 = 64 << 20;
 
 /// The model, with the content of its files. The caller holds the cache's lock.
 pub fn read(origin: &Origin, options: &ModelOptions) -> Result<(Model, [Vec<u8>; 2]), SetupError> {
     let file = |path: &str| -> Result<Value, SetupError> {
-        let Some(bytes) = origin.small_file(path)? else { return Ok(Value::Null) };
+        let Some(bytes) = origin.small_file(path, SETTINGS_BYTES)? else { return Ok(Value::Null) };
         serde_json::from_slice(&bytes).map_err(|error| origin.refusal(format!("{path}: {error}")))
     };
-    let tokenizer = origin.small_file(TOKENIZER)?.ok_or_else(|| {
+    let tokenizer = origin.small_file(TOKENIZER, TOKENIZER_BYTES)?.ok_or_else(|| {
         let or_else =
             if origin.hub_id().is_some() { ", or there is no such public model" } else { "" };
         origin.refusal(format!("it has no {TOKENIZER}{or_else}"))

@@ -35,6 +35,8 @@ const SILENT: &str = "code thoughts reasoning_recap user_editable_context model_
 const WIDGET_START: char = '\u{e200}';
 const WIDGET_END: char = '\u{e201}';
 const WIDGET_FIELD: char = '\u{e202}';
+/// A longer entity is dropped unread, because parsed JSON takes many times the room of its text.
+const ENTITY_BYTES: usize = 64 << 10;
 
 struct Node {
     parent: Option<String>,
@@ -65,7 +67,8 @@ fn conversation(
                     let node = scanner.value(&NODE)?;
                     let parent = turn::name(&node["parent"]);
                     let turn = message(number, &node["message"], turns);
-                    if conversation.has_room_for(turn.as_ref()) {
+                    let link_bytes = id.len() + parent.as_ref().map_or(0, String::len);
+                    if conversation.has_room_for(turn.as_ref(), link_bytes) {
                         let id = String::from_utf8_lossy(id).into_owned();
                         nodes.insert(id, Node { parent, turn });
                     }
@@ -130,7 +133,9 @@ fn without_widgets(text: &str) -> String {
     let mut kept = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let (widget, rest) = piece.split_once(WIDGET_END).unwrap_or(("", piece));
-        if let Some(("entity", fields)) = widget.split_once(WIDGET_FIELD) {
+        if let Some(("entity", fields)) = widget.split_once(WIDGET_FIELD)
+            && fields.len() <= ENTITY_BYTES
+        {
             let fields: serde_json::Value = serde_json::from_str(fields).unwrap_or_default();
             kept += fields[1].as_str().unwrap_or_default();
         }

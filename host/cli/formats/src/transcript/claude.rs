@@ -46,7 +46,7 @@ fn conversation(
                     let turn = message(number, &scanner.value(&MESSAGE)?);
                     if turn.is_none() {
                         turns.count_unknown(number);
-                    } else if conversation.has_room_for(turn.as_ref()) {
+                    } else if conversation.has_room_for(turn.as_ref(), 0) {
                         conversation.turns.extend(turn);
                     }
                     Ok(())

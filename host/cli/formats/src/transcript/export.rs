@@ -9,7 +9,7 @@ use crate::snapshot::Snapshot;
 
 const MOST_BYTES: usize = 32 << 20;
 const TOO_LARGE: &str = "the conversation is over the limit of 32 MiB of text";
-/// About what a message takes beside its text.
+/// About what a message takes beside its strings.
 const MESSAGE_BYTES: usize = 256;
 
 /// A conversation is held whole, because its id and the order of its turns may come last.
@@ -23,9 +23,10 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    /// Counts a message, and tells whether it may be held.
-    pub fn has_room_for(&mut self, turn: Option<&Turn>) -> bool {
-        let bytes = MESSAGE_BYTES + turn.map_or(0, |turn| turn.text.len());
+    /// Counts a message and the bytes of its links to others, and tells whether it may be held.
+    pub fn has_room_for(&mut self, turn: Option<&Turn>, link_bytes: usize) -> bool {
+        let strings = |turn: &Turn| turn.text.len() + turn.key.as_ref().map_or(0, String::len);
+        let bytes = MESSAGE_BYTES + link_bytes + turn.map_or(0, strings);
         self.bytes = self.bytes.saturating_add(bytes);
         self.bytes <= MOST_BYTES
     }

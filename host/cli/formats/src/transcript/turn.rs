@@ -12,6 +12,8 @@ use crate::row::{Content, Each, Row};
 use crate::warnings::{Warning, Warnings};
 use crate::{date, lines};
 
+const NAME_BYTES: usize = 4096;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Speaker {
     User,
@@ -27,9 +29,10 @@ pub struct Turn {
     pub time: Option<String>,
 }
 
-/// A string that is there and not empty.
+/// A string that is there, and has a length that an id or a path can have.
 pub fn name(value: &Value) -> Option<String> {
-    value.as_str().filter(|name| !name.is_empty() && *name != OVERSIZE).map(String::from)
+    let fits = |name: &&str| (1..=NAME_BYTES).contains(&name.len()) && *name != OVERSIZE;
+    value.as_str().filter(fits).map(String::from)
 }
 
 /// Converts a date, or seconds since 1970, to RFC 3339.

@@ -226,7 +226,9 @@ impl Folder<'_> {
             };
             match here.merge(Some(&parcel), &pending.source, None) {
                 Ok(counts) => outcome.received += counts,
-                Err(error) if error.code == ErrorCode::InvalidInput => {
+                Err(error)
+                    if matches!(error.code, ErrorCode::InvalidInput | ErrorCode::TooLarge) =>
+                {
                     outcome.problems.push(format!("{name}: {}", error.message));
                     continue;
                 }
