@@ -206,7 +206,7 @@ class Operations(ABC):
         prompt: str | None = None,
         given: list[str] | None = None,
         conversation: str | None = None,
-        compacted_at: str | None = None,
+        compacted_at: str | date | None = None,
         carry_on: bool | None = None,
         budget: int | None = None,
         category: str | None = None,
@@ -288,7 +288,7 @@ class Operations(ABC):
         *,
         conversation: str | None = None,
         since: str | date | None = None,
-        until: str | None = None,
+        until: str | date | None = None,
         dry_run: bool | None = None,
     ) -> types.ForgetConversationsResult:
         """Erase a captured conversation for good, or all turns of a period. A client's own transcript stays.
@@ -661,7 +661,7 @@ class AsyncOperations(ABC):
         prompt: str | None = None,
         given: list[str] | None = None,
         conversation: str | None = None,
-        compacted_at: str | None = None,
+        compacted_at: str | date | None = None,
         carry_on: bool | None = None,
         budget: int | None = None,
         category: str | None = None,
@@ -743,7 +743,7 @@ class AsyncOperations(ABC):
         *,
         conversation: str | None = None,
         since: str | date | None = None,
-        until: str | None = None,
+        until: str | date | None = None,
         dry_run: bool | None = None,
     ) -> types.ForgetConversationsResult:
         """Erase a captured conversation for good, or all turns of a period. A client's own transcript stays.

@@ -3,6 +3,8 @@
 
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
+__all__ = ['Brief', 'CaptureResult', 'Condition', 'ContextResult', 'CorrectResult', 'Counts', 'EmbedResult', 'ForgetConversationsResult', 'ForgetResult', 'ForgetScopeResult', 'GetResult', 'Group', 'HealthResult', 'Hit', 'KeepBothResult', 'KeepResult', 'MaintainResult', 'Memory', 'ModelEntry', 'ModelState', 'ModelsResult', 'Origin', 'Outcome', 'OverviewResult', 'Pair', 'Reason', 'RecallResult', 'RecentResult', 'RenameScopeResult', 'ReviewResult', 'Scope', 'ScopesResult', 'Similar', 'Speaker', 'Status', 'StoreFacts', 'StoreResult', 'SupersedeResult', 'SyncBookmarkResult', 'SyncChangesResult', 'SyncMergeResult', 'SyncPackResult']
+
 Outcome: TypeAlias = "Literal['stored', 'duplicate', 'replaced']"
 
 Memory = TypedDict('Memory', {
@@ -293,8 +295,6 @@ SyncChangesResult = TypedDict('SyncChangesResult', {
 SyncPackResult = TypedDict('SyncPackResult', {
     'parcel': 'str',
     'taken': 'int',
-    'memories': 'int',
-    'erased': 'int',
 })
 
 SyncMergeResult = TypedDict('SyncMergeResult', {
