@@ -141,7 +141,8 @@ pub fn compose(memorandum: &[u8], files: &[u8]) -> wasmtime::Result<Vec<u8>> {
     let (socket, plug) =
         (register("memorandum:guest", memorandum)?, register("memorandum:files", files)?);
     wac_graph::plug(&mut graph, vec![plug], socket).map_err(failed)?;
-    graph.encode(EncodeOptions::default()).map_err(failed)
+    // Whoever runs the component validates its code, which would be slow here.
+    graph.encode(EncodeOptions { validate: false, ..EncodeOptions::default() }).map_err(failed)
 }
 
 fn failed(error: impl std::fmt::Display) -> wasmtime::Error {
