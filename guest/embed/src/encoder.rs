@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 use tract_onnx::tract_core::internal::*;
-use tract_onnx::tract_core::ops::math::add;
 
 use crate::layer::{Layer, Linear};
 use crate::operator::{Operator, values};
@@ -22,16 +21,9 @@ pub struct States {
 #[derive(Serialize, Deserialize)]
 pub struct Blueprint {
     /// Each takes the output of the one before.
-    pub nodes: Vec<Node>,
+    pub layers: Vec<Layer>,
     /// A cross-encoder's pooler and classifier.
     pub head: Option<[Linear; 2]>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub enum Node {
-    Layer(Layer),
-    /// Adds the output of the latest normalisation.
-    Residual,
 }
 
 pub struct Encoder {
@@ -44,23 +36,20 @@ impl Encoder {
     pub fn load(prepared: &'static [u8], products: Products) -> TractResult<Self> {
         let (weights, trailer) =
             Weights::open(prepared, products).context("the model is cut short")?;
-        let Blueprint { nodes, head } = postcard::from_bytes(trailer)?;
+        let Blueprint { layers, head } = postcard::from_bytes(trailer)?;
 
         let mut model = TypedModel::default();
         let tokens = i64::fact([model.sym("tokens")]);
         let mut last =
             tvec![model.add_source("ids", tokens.clone())?, model.add_source("types", tokens)?];
         let mut normalised = last[0];
-        for (number, node) in nodes.into_iter().enumerate() {
-            let name = number.to_string();
-            match node {
-                Node::Residual => last = model.wire_node(name, add(), &[last[0], normalised])?,
-                Node::Layer(layer) => {
-                    let normalises = matches!(layer, Layer::Normalise { .. });
-                    last = model.wire_node(name, Operator { layer, weights }, &last)?;
-                    normalised = if normalises { last[0] } else { normalised };
-                }
+        for (number, layer) in layers.into_iter().enumerate() {
+            if layer == Layer::Residual {
+                last.push(normalised);
             }
+            let normalises = matches!(layer, Layer::Normalise { .. });
+            last = model.wire_node(number.to_string(), Operator { layer, weights }, &last)?;
+            normalised = if normalises { last[0] } else { normalised };
         }
         model.select_output_outlets(&last)?;
         Ok(Self { plan: SimplePlan::new(model)?, weights, head })

@@ -25,6 +25,8 @@ pub enum Layer {
         epsilon: Span,
     },
     Gelu,
+    /// Adds the output of the latest normalisation, which is its second input.
+    Residual,
 }
 
 /// One row for each token of the vocabulary, or for each output of a linear layer.

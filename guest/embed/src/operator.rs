@@ -66,6 +66,11 @@ impl EvalOp for Operator {
                 kernels::normalise(states, weights.get(*gain)?, weights.get(*bias)?, epsilon);
             }
             Layer::Gelu => kernels::gelu(states),
+            // tract's own addition is compiled for size, and would be slower.
+            Layer::Residual => {
+                let earlier = values::<f32>(&inputs[0])?;
+                states.iter_mut().zip(earlier).for_each(|(state, earlier)| *state += earlier);
+            }
         }
         Ok(tvec!(output.into_tvalue()))
     }

@@ -6,7 +6,7 @@ use safetensors::SafeTensors;
 use tract_onnx::pb::ModelProto;
 use tract_onnx::tract_core::internal::{TractErrorContext, TractResult, ensure};
 
-use crate::encoder::{Blueprint, Node};
+use crate::encoder::Blueprint;
 use crate::layer::{Layer, Linear, Matrix};
 use crate::shape::Architecture;
 use crate::sources::{self, Source};
@@ -46,9 +46,9 @@ pub fn prepare(
     };
     let packer = Packer::default();
     let mut builder = Builder { source: &source, architecture, precision, packer, width: 0 };
-    let mut nodes = vec![builder.embeddings()?, builder.normalise("embeddings")?];
+    let mut layers = vec![builder.embeddings()?, builder.normalise("embeddings")?];
     for layer in 0..architecture.layers {
-        nodes.extend(builder.block(&format!("encoder.layer.{layer}"))?);
+        layers.extend(builder.block(&format!("encoder.layer.{layer}"))?);
     }
     let head = if classifies {
         let width = builder.width;
@@ -56,7 +56,7 @@ pub fn prepare(
     } else {
         None
     };
-    Ok(builder.packer.finish(&postcard::to_stdvec(&Blueprint { nodes, head })?))
+    Ok(builder.packer.finish(&postcard::to_stdvec(&Blueprint { layers, head })?))
 }
 
 struct Builder<'a> {
@@ -69,7 +69,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn embeddings(&mut self) -> TractResult<Node> {
+    fn embeddings(&mut self) -> TractResult<Layer> {
         let words = (self.source)("embeddings.word_embeddings.weight")?;
         self.width = words.width;
         let heads = self.architecture.heads;
@@ -79,14 +79,14 @@ impl Builder<'_> {
         // DistilBERT has no token type embeddings.
         let types = self.sized("embeddings.token_type_embeddings.weight", self.width);
         let types = types.map_or(vec![0.0; self.width], |it| it.values);
-        Ok(Node::Layer(Layer::Embeddings {
+        Ok(Layer::Embeddings {
             words: self.matrix(words, |rows, _| rows.to_vec()),
             positions: self.packer.push(positions.get(skipped..).unwrap_or_default()),
             types: self.packer.push(&types),
-        }))
+        })
     }
 
-    fn block(&mut self, name: &str) -> TractResult<[Node; 10]> {
+    fn block(&mut self, name: &str) -> TractResult<[Layer; 10]> {
         let (heads, width) = (self.architecture.heads, self.width);
         let inner = (self.source)(&format!("{name}.intermediate.dense.bias"))?.values.len();
         let mut linear = |parts: &[&str], inputs: usize, outputs: usize| {
@@ -94,7 +94,7 @@ impl Builder<'_> {
             let linear =
                 self.linear(&names.iter().map(String::as_str).collect::<Vec<_>>(), inputs)?;
             ensure!(linear.outputs == outputs, "the tensors of {} do not fit the rest", names[0]);
-            Ok(Node::Layer(Layer::Linear(linear)))
+            Ok(Layer::Linear(linear))
         };
         // The three projections of attention read one input, so they are one product.
         let projections = ["attention.self.query", "attention.self.key", "attention.self.value"];
@@ -108,26 +108,26 @@ impl Builder<'_> {
         );
         Ok([
             projected,
-            Node::Layer(Layer::Attention { heads, width }),
+            Layer::Attention { heads, width },
             mixed,
-            Node::Residual,
+            Layer::Residual,
             self.normalise(&format!("{name}.attention.output"))?,
             widened,
-            Node::Layer(Layer::Gelu),
+            Layer::Gelu,
             narrowed,
-            Node::Residual,
+            Layer::Residual,
             self.normalise(&format!("{name}.output"))?,
         ])
     }
 
-    fn normalise(&mut self, module: &str) -> TractResult<Node> {
+    fn normalise(&mut self, module: &str) -> TractResult<Layer> {
         let gain = self.sized(&format!("{module}.LayerNorm.weight"), self.width)?;
         let bias = self.sized(&format!("{module}.LayerNorm.bias"), self.width)?;
-        Ok(Node::Layer(Layer::Normalise {
+        Ok(Layer::Normalise {
             gain: self.packer.push(&gain.values),
             bias: self.packer.push(&bias.values),
             epsilon: self.packer.push(&[self.architecture.epsilon]),
-        }))
+        })
     }
 
     /// One layer with the outputs of all these modules.
