@@ -153,7 +153,9 @@ class Package:
         return {
             "type": ["object"],
             "properties": {name: self.schema(module, kind) for name, kind in fields.items()},
-            "required": [name for name in fields if "NotRequired[" not in ast.unparse(fields[name])],
+            "required": [
+                name for name in fields if "NotRequired[" not in ast.unparse(fields[name])
+            ],
         }
 
     def _function(self, module: str, node: Function, *, is_method: bool) -> dict[str, Any]:
@@ -195,7 +197,9 @@ class Package:
         """Whether it takes a class that a user cannot name."""
         kinds = (it.annotation for it in constructor.args.args if it.annotation)
         found = (self.find(module, ast.unparse(kind)) for kind in kinds)
-        return any(it and isinstance(it.node, ast.ClassDef) and it not in self.public for it in found)
+        return any(
+            it and isinstance(it.node, ast.ClassDef) and it not in self.public for it in found
+        )
 
     def _class(self, path: str, definition: Definition) -> Iterator[tuple[str, Any]]:
         has, members = {}, {}
