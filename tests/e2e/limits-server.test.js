@@ -40,13 +40,14 @@ test("the arguments of context, review and sync are answered or refused at a req
       ["context", { scope: LONG }, /512 characters/],
       ["forget_conversations", { conversation: LONG }, /512 characters/],
       ["review", { cursor: LONG }, /cursor/],
-      ["sync_changes", { cursor: LONG }, /cursor/],
       ["sync_pack", { ids: Array(40_000).fill(UNKNOWN_ID) }, /`ids`.*10000 values/],
     ]) {
       const { status, text } = await alice.send(`/v1/${name}`, request);
       assertReason(text, reason);
       assert.ok([400, 413].includes(status), text);
     }
+    // A cursor that the store does not know starts the listing afresh.
+    assert.deepEqual(await alice.call("sync_changes", { cursor: LONG }), await alice.call("sync_changes", {}));
     assert.deepEqual(texts(await alice.exported()), [DIET]);
   }));
 

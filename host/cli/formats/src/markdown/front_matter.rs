@@ -57,9 +57,16 @@ fn blank(text: &str) -> String {
 }
 
 fn fields(yaml: &str) -> Option<Fields> {
-    // Without these options, the country NO would be false, and the postcode 01234 a number.
-    let options =
-        serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true };
+    let options = serde_saphyr::options! {
+        // Otherwise the country NO would be false, and the postcode 01234 a number.
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        // Only aliases can expand a block this far.
+        budget: serde_saphyr::budget! {
+            max_nodes: 2 * MOST_BYTES,
+            max_total_scalar_bytes: 4 * MOST_BYTES,
+        },
+    };
     let yaml = Some(yaml).filter(|it| it.len() <= MOST_BYTES)?;
     let fields: Fields = serde_saphyr::from_str_with_options(yaml, options).ok()?;
     let is_short = serde_json::to_string(&fields).is_ok_and(|json| json.len() <= 2 * MOST_BYTES);

@@ -20,14 +20,14 @@ pub fn is_export(file_name: &str) -> bool {
     file_name.starts_with("conversations") && file_name.ends_with(".json")
 }
 
-/// Refuses a file whose headers already say that it expands past the limit.
+/// Refuses a file whose headers already say that it expands past the limit, or cannot be unpacked.
 pub fn check(file: &Snapshot) -> Result<()> {
     let stated = if file.is_zip() {
         ZipArchive::new(file.bytes()?).map_or(0, |mut archive| {
             exports(&mut archive).iter().fold(0_u64, |sum, entry| sum.saturating_add(entry.bytes))
         })
     } else if file.is_zstd() {
-        frame(BufReader::new(file.bytes()?)).map_or(0, |frame| frame.decoder.content_size())
+        frame(BufReader::new(file.bytes()?))?.decoder.content_size()
     } else {
         0
     };
