@@ -7,8 +7,9 @@ import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
 import { open } from "../../host/js/src/node/open.js";
 import { startCluster } from "../e2e/cluster.js";
-import { assertSound, jsonLines, texts } from "../e2e/evidence.js";
+import { assertSound, texts } from "../e2e/evidence.js";
 import { scratch as product } from "../e2e/product.js";
+import { asExported } from "../fixtures/contents.js";
 import { inTab, onBinary } from "../fixtures/hosts.js";
 import { openStock } from "./hosts/stock.js";
 import { launch, visit } from "./rig/browser.js";
@@ -79,7 +80,7 @@ async function assertSettingsOfFormat2(memory, exported) {
   assert.deepEqual((await memory.capture()).off, ["diary"]);
   // The first memory was stored just before the conversation was forgotten.
   const late = { text: "This was not captured in time", speaker: "user", thread: "gossip", recorded_at: exported[0].recorded_at };
-  assert.equal((await memory.import(jsonLines([late]))).skipped, 1);
+  assert.equal((await memory.import(asExported([late]))).skipped, 1);
 }
 
 test("each released format has its fixtures", () => assert.deepEqual(formats, ["format-1", "format-2"]));
