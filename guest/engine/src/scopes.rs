@@ -28,7 +28,10 @@ pub fn size(index: &Index, scope: &str) -> Result<u64> {
 
 /// The oldest memories of the scope, as many as go into one commit.
 pub fn batch(tx: &mut Transaction, scope: &str) -> Result<Vec<Record>> {
-    tx.records(tx.index.first(span(scope), BATCH)?.iter().map(Item::seq))
+    let records = tx.records(tx.index.first(span(scope), BATCH)?.iter().map(Item::seq))?;
+    // A memory that is listed wrongly would be erased with the wrong scope, or moved for ever.
+    let belongs = |it: &Record| Term::name(it.scope.as_deref()) == Term::name(Some(scope));
+    if records.iter().all(belongs) { Ok(records) } else { Err(Fault::Damaged) }
 }
 
 /// Moves a batch, and returns its size. Of two values of one key, the later supersedes the other.

@@ -77,8 +77,10 @@ impl Request for SyncMergeRequest {
         let renamed = parcel.renames.values().filter_map(|it| Some(it.1.clone()?.name));
         for name in named.chain(renamed).filter(|_| !self.dry_run).collect::<BTreeSet<_>>() {
             let follow = |tx: &mut Transaction| match tx.index.alias(&name)? {
-                Some(alias) => scopes::move_batch(tx, &name, Some(&alias.scope)),
-                None => Ok(0),
+                Some(alias) if alias.scope != name => {
+                    scopes::move_batch(tx, &name, Some(&alias.scope))
+                }
+                _ => Ok(0),
             };
             while engine.call(follow)? > 0 {}
         }

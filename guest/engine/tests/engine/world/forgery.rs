@@ -109,6 +109,7 @@ pub fn use_every_call(world: &World) {
             ("store", json!({"text": "a note in Bern", "key": "loose"})),
             ("import", json!({"lines": lines(&[json!({"text": "card", "key": "loose"})])})),
             ("forget", json!({"key": "note item7"})),
+            ("forget_scope", json!({"scope": "beta", "dry_run": hours == 0})),
             ("maintain", json!({"discard_damaged": hours > 0})),
         ] {
             let _ = client.attempt(operation, request);
