@@ -137,6 +137,10 @@ test("what is said while capture is off for a project is never kept", async (t) 
   assert.deepEqual(box.texts(), ["two"]);
 });
 
+test("the switch refuses a TTL, which only the hook can set", (t) => {
+  assert.equal(capturing(t).attempt(["capture", "on", "--ttl", "30d"]).status, 2);
+});
+
 test("a turn expires a set time after it was said", async (t) => {
   const box = capturing(t, "--ttl=1d");
   box.say("first", "one");

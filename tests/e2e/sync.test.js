@@ -45,6 +45,13 @@ function sharing(t, ...options) {
   return { a, b, folder, through };
 }
 
+test("a sync says when it has made the folder, as its path may be mistyped", (t) => {
+  const a = home(t);
+  const notes = () => a.sync("--through", a.path("shraed")).notes.join();
+  assert.match(notes(), /no folder there/);
+  assert.doesNotMatch(notes(), /no folder there/);
+});
+
 test("two files merge both ways, and a dry run only says so", (t) => {
   const [a, b] = [home(t), home(t)];
   const other = b.env.MEMORANDUM_STORE;

@@ -22,7 +22,8 @@ pub struct Capture {
     #[arg(value_parser = ["on", "off"], conflicts_with = "hook")]
     state: Option<String>,
     /// Erase each turn this long after it was said, such as 90d
-    #[arg(long, value_parser = duration, value_name = "DURATION", requires = "hook")]
+    #[arg(long, value_parser = duration, value_name = "DURATION")]
+    #[arg(requires = "hook", conflicts_with = "state")]
     ttl: Option<u64>,
     /// Read a client's hook event from standard input, and capture its transcript in the background
     #[arg(long)]

@@ -85,7 +85,7 @@ impl Folder<'_> {
         let stored = here.bookmark(self.name)?;
         let mut bookmark: Bookmark =
             stored.as_deref().and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
-        let (before, files) = (bookmark.clone(), self.files(stored.is_none())?);
+        let (before, files) = (bookmark.clone(), self.files(stored.is_none(), outcome)?);
         let keys = self.keys(&bookmark, &files, outcome)?;
         let key = Some(keys.for_writing.fingerprint());
         if self.options.full || bookmark.key != key || self.has_lost_files(&bookmark, &files) {
@@ -131,7 +131,7 @@ impl Folder<'_> {
         Ok(())
     }
 
-    fn files(&self, is_first: bool) -> Result<Files> {
+    fn files(&self, is_first: bool, outcome: &mut Outcome) -> Result<Files> {
         if !self.path.exists() {
             let absent =
                 Error::new(ErrorCode::NotFound, format!("{} is not there", self.path.display()));
@@ -141,6 +141,7 @@ impl Folder<'_> {
             }
             fs::create_dir_all(self.path)
                 .with_context(|| format!("cannot create {}", self.path.display()))?;
+            outcome.notes.push("There was no folder there, so that is a new one.".into());
         }
         let files = file::list(self.path)
             .with_context(|| format!("cannot read {}", self.path.display()))?;
