@@ -129,7 +129,7 @@ test-neon: (conda "arm" "rust=1.94.0 rust-std-aarch64-unknown-linux-gnu=1.94.0" 
 fuzz name *options:
     @command -v cargo-fuzz >/dev/null || cargo install --locked --root "{{ cache }}/tools" cargo-fuzz
     mkdir -p "{{ cache }}/fuzz/$1"
-    cargo fuzz run --sanitizer none --fuzz-dir tests/fuzz --target-dir "{{ target }}/fuzz" "$1" "{{ cache }}/fuzz/$1" "tests/fuzz/seeds/$1" -- -timeout=10 -artifact_prefix="{{ cache }}/fuzz/$1-" "${@:2}"
+    cargo fuzz run --sanitizer none --fuzz-dir tests/fuzz --target-dir "{{ target }}/fuzz" "$1" "{{ cache }}/fuzz/$1" "tests/fuzz/seeds/$1" -- -timeout=10 -len_control=0 -artifact_prefix="{{ cache }}/fuzz/$1-" "${@:2}"
 
 # Write a store of each kind in the current format, as tests/fixtures/format-1 has them
 fixtures folder: package
