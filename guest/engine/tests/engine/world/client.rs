@@ -35,7 +35,8 @@ where
         impatient: request["impatient"] == true,
     };
     let reply = serde_json::from_value::<R>(request).unwrap().run(engine, &caller)?;
-    Ok(serde_json::to_value(reply).unwrap())
+    // As in the JSON API, a reply that cannot be written is an error.
+    serde_json::to_value(reply).map_err(|it| Error::new(ErrorCode::Internal, it))
 }
 
 impl Client {
