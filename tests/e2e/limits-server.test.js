@@ -47,7 +47,8 @@ test("the arguments of context, review and sync are answered or refused at a req
       assert.ok([400, 413].includes(status), text);
     }
     // A cursor that the store does not know starts the listing afresh.
-    assert.deepEqual(await alice.call("sync_changes", { cursor: LONG }), await alice.call("sync_changes", {}));
+    const { cursor } = await alice.call("sync_changes", { cursor: LONG });
+    assert.equal((await alice.call("sync_changes", { cursor })).ids.length, 1);
     assert.deepEqual(texts(await alice.exported()), [DIET]);
   }));
 

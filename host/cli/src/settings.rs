@@ -140,6 +140,9 @@ impl Settings {
     /// Fails if that path is a file, or if a folder is used with a namespace other than the
     /// default.
     pub fn is_folder(&self) -> Result<bool, Error> {
+        if self.database_url().is_some() {
+            return Ok(false);
+        }
         let path = self.store_path()?;
         let is_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
         let refusal = if !is_folder {
