@@ -47,8 +47,11 @@ test("the arguments of context, review and sync are answered or refused at a req
       assert.ok([400, 413].includes(status), text);
     }
     // A cursor that the store does not know starts the listing afresh.
-    const { cursor } = await alice.call("sync_changes", { cursor: LONG });
-    assert.equal((await alice.call("sync_changes", { cursor })).ids.length, 1);
+    const listed = [];
+    for (let page = { cursor: LONG, more: true }; page.more; listed.push(...page.ids)) {
+      page = await alice.call("sync_changes", { cursor: page.cursor });
+    }
+    assert.equal(listed.length, 1);
     assert.deepEqual(texts(await alice.exported()), [DIET]);
   }));
 
