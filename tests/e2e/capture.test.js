@@ -137,6 +137,18 @@ test("what is said while capture is off for a project is never kept", async (t) 
   assert.deepEqual(box.texts(), ["two"]);
 });
 
+test("capture is off for a project's subfolder that a transcript names through a link", (t) => {
+  const box = capturing(t);
+  box.inShop("capture", "off");
+  mkdirSync(box.path("shop/till"));
+  symlinkSync(box.path("shop/till"), box.path("link"));
+  box.say("first", "one");
+  const turn = JSON.parse(readFileSync(box.path("first.jsonl"), "utf8"));
+  appendFileSync(box.path("linked.jsonl"), `${JSON.stringify({ ...turn, cwd: box.path("link") })}\n`);
+  assert.equal(box.json("import", box.path("linked.jsonl")).skipped, 1);
+  assert.deepEqual(box.texts(), []);
+});
+
 test("the switch refuses a TTL, which only the hook can set", (t) => {
   assert.equal(capturing(t).attempt(["capture", "on", "--ttl", "30d"]).status, 2);
 });

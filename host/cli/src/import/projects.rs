@@ -45,16 +45,17 @@ impl<'a> Projects<'a> {
 
     /// The scope for turns from this folder, or `None` if capture is off for it.
     fn scope_for(&mut self, folder: Option<&Path>) -> Option<Scope> {
+        let real = folder.and_then(|folder| folder.canonicalize().ok());
         // If the folder is gone, its path still names the project, provided a command was once run
         // there.
-        let project = folder.map(|folder| match folder.canonicalize() {
-            Ok(folder) => Scope::of_folder(&folder),
-            Err(_) => Scope::named(&folder.display().to_string()),
+        let project = folder.map(|folder| match &real {
+            Some(real) => Scope::of_folder(real),
+            None => Scope::named(&folder.display().to_string()),
         });
         let is_inside_one =
             |folder: &Path| folder.ancestors().any(|it| self.off.contains(&*it.to_string_lossy()));
-        let is_off =
-            folder.is_some_and(is_inside_one) || project.as_ref().is_some_and(|it| self.is_off(it));
+        let is_off = folder.into_iter().chain(real.as_deref()).any(is_inside_one)
+            || project.as_ref().is_some_and(|it| self.is_off(it));
         let scope = project.filter(|_| !self.is_named).unwrap_or_else(|| self.own.clone());
         if is_off || self.is_off(&scope) {
             return None;
