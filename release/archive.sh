@@ -11,6 +11,7 @@ trap 'rm -r "$work"' EXIT
 "$binary" manual "$work/$name"
 cp -R "$binary" "$root"/{*.md,LICENSE-*,docs} "$work/$name"
 python3 "$root/release/licences.py" "$work/$name/licences"
+chmod -R a+rX "$work/$name"
 mkdir -p "$release"
 tar -C "$work" -czf - "$name" >"$release/$name.tar.gz"
 "$root/release/seal.sh" "$release"

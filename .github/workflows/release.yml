@@ -15,6 +15,8 @@ defaults:
 
 env:
   RUSTUP_TOOLCHAIN: 1.96.0
+  # Windows does not come with the C runtime's DLL, and gives the main thread an eighth of Linux's stack.
+  CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -Ctarget-feature=+crt-static -Clink-arg=/STACK:8388608
 
 jobs:
   archive:

@@ -122,6 +122,8 @@ impl Launch {
         let words = [Some(dialect.subcommand), ttl.as_deref(), Some(hooks::FLAG)];
         let Server { command, arguments, .. } =
             self.invocation(client, &Vec::from_iter(words.into_iter().flatten()))?;
+        // Backslashes would be quoted, and PowerShell does not take a quoted word for a program.
+        let command = if cfg!(windows) { command.replace('\\', "/") } else { command };
         let words = std::iter::once(&command).chain(&arguments).map(String::as_str);
         Ok(Setting::Hooks(dialect, shlex::try_join(words)?))
     }
