@@ -60,7 +60,7 @@ test("the Node host, on this release's components", async (t) => {
   await memory.store({ text: "I never eat meat", key: "diet", category: "habits", ttl_seconds: 86400 });
   await memory.correct({ id: lyon.id, text: "I live in Paris" });
   const home = await memory.get({ key: "home city" });
-  assert.deepEqual([texts(home.replaced), home.memory.text, home.memory.metadata], [["I live in Lyon"], "I live in Paris", { floor: 2 }]);
+  assert.deepEqual([texts(home.replaced), home.memory.text, home.replaced[0].metadata], [["I live in Lyon"], "I live in Paris", { floor: 2 }]);
   assert.equal((await memory.recall({ query: "dietary restrictions" })).results[0].text, "I never eat meat");
   assert.deepEqual(texts((await memory.recent({ category: "habits" })).results), ["I never eat meat"]);
   assert.ok(texts((await memory.context({ query: "where do I live" })).memories).includes("I live in Paris"));
