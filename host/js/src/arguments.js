@@ -14,7 +14,8 @@ export const TOO_LARGE = "a request is at most 4 MiB; send less";
 export function asJson(operation, given = {}) {
   if (!isObject(given)) throw new MemorandumError("invalid_input", `${operation} takes one object of arguments.`);
   // An argument may be inherited, or come from a getter.
-  const names = new Set([...Object.keys(given), ...(Object.hasOwn(ARGUMENT_NAMES, operation) ? ARGUMENT_NAMES[operation] : [])]);
+  const known = Object.hasOwn(ARGUMENT_NAMES, operation) ? ARGUMENT_NAMES[operation] : [];
+  const names = new Set([...Object.keys(given), ...known.filter((name) => name in given)]);
   const fields = [...names].map((name) => `${JSON.stringify(name)}:${field(name, Reflect.get(given, name))}`);
   const json = `{${fields.join(",")}}`;
   if (json.length > REQUEST_LENGTH) throw new MemorandumError("too_large", TOO_LARGE);
