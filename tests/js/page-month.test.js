@@ -217,7 +217,7 @@ test("an import's preview does not list a row that it would skip", async () => {
 });
 
 test("forgetting a fact says if a conversation still has it", async () => {
-  const said = { text: "I am allergic to walnuts", speaker: "user", thread: "nuts", id: "00000000-0000-4000-8000-999999999998" };
+  const said = { text: "I am allergic to walnuts", speaker: "user", thread: "nuts", id: "00000000-0000-4000-8000-999999999998", status: "current", recorded_at: new Date().toISOString() };
   await hands.importFile(page, "nuts.jsonl", hands.jsonLines([said, { text: "Allergic to walnuts" }]));
   // The turn is found by meaning, and the server embeds it in the background.
   while ((await call("health")).queued) await page.waitForTimeout(100);
