@@ -171,6 +171,7 @@ test("`connect` captures only when asked, says what it keeps, and can stop", (t)
 
   const told = box.run("connect", "claude-code", "--capture", "--capture-ttl", "30d");
   assert.ok(told.includes(box.path("store.db")) && told.includes(`memorandum import --ttl 2592000 ${box.path("home/.claude/projects")}`), told);
+  assert.match(told, /, for 30 days\./);
   box.run("connect", "claude-code");
   assert.deepEqual(commands("SessionStart"), ["context --hook", "capture '--ttl=2592000' --hook"]);
   assert.equal(commands("PreCompact").length, 1);

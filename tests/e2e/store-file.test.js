@@ -101,6 +101,7 @@ test("a command that stores nothing says that a mistyped store is not there, and
     ["export"],
     ["maintain"],
     ["namespaces"],
+    ["capture"],
   ]) {
     for (const named of [["--store", "typo/store.db"], []]) {
       const { status, stdout, stderr } = box.attempt([...named, ...words]);

@@ -15,7 +15,8 @@ pub fn run(settings: &Settings, state: Option<&str>) -> Result<()> {
         Scope { name: None, .. } => settings.scope_called("auto")?,
         named => named,
     };
-    let store = settings.open_store()?;
+    let store =
+        if state.is_some() { settings.open_store()? } else { settings.open_existing_store()? };
     let mut local = Local::within(settings, Ok(store.clone()), project.clone());
     if let Some(state) = state {
         local.call("capture", &json!({state: project.names()}))?;

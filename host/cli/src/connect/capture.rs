@@ -1,10 +1,8 @@
 //! What `connect --capture` tells the user, and what it keeps of an earlier run.
 
 use std::io::Write;
-use std::time::Duration;
 
 use anyhow::Result;
-use indicatif::HumanDuration;
 
 use super::client::Client;
 use super::file::File;
@@ -23,12 +21,20 @@ pub fn ttl(asked: Option<u64>, client: Client) -> Option<u64> {
     asked.or_else(earlier).filter(|&seconds| seconds > 0)
 }
 
+/// This says when something will be erased, so it is never rounded.
+fn in_words(seconds: u64) -> String {
+    let (size, unit) = [(86_400, "day"), (3600, "hour"), (60, "minute")]
+        .into_iter()
+        .find(|&(size, _)| seconds.is_multiple_of(size))
+        .unwrap_or((1, "second"));
+    let count = seconds / size;
+    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
+}
+
 pub fn explain(client: Client, store: &str, ttl: Option<u64>, out: &mut dyn Write) -> Result<()> {
     let (title, id) = (client.title(), client.id());
     let (kept, flag) = match ttl {
-        Some(ttl) => {
-            (format!("for {}", HumanDuration(Duration::from_secs(ttl))), format!(" --ttl {ttl}"))
-        }
+        Some(ttl) => (format!("for {}", in_words(ttl)), format!(" --ttl {ttl}")),
         None => ("until you forget it (or set --capture-ttl)".into(), String::new()),
     };
     let history = client.history()?;
