@@ -1,8 +1,10 @@
 // A month of memories on a server, and what other writers, slow answers and limits do to the page.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
+import { embedded } from "../e2e/product.js";
 import { jwt, serve } from "../e2e/serving.js";
 import { launch, visit } from "./rig/browser.js";
 import * as hands from "./rig/page-hands.js";
@@ -29,6 +31,9 @@ after(async () => {
 
 month(() => page);
 
+/** A captured turn as an export has it. A row of any other shape is imported as a fact. */
+const turn = (text, thread) => ({ text, thread, speaker: "user", id: randomUUID(), status: "current", recorded_at: new Date().toISOString() });
+
 /** Holds an operation's calls back, until the function that it gives is called. */
 async function hold(operation) {
   let release;
@@ -41,7 +46,7 @@ async function hold(operation) {
 }
 
 test("every view and dialog is usable, in dark on a phone and in light on a desk", async () => {
-  const said = { text: MARKUP, speaker: "user", thread: "markup", id: "00000000-0000-4000-8000-999999999999" };
+  const said = turn(MARKUP, "markup");
   const rows = [said, { text: `${MARKUP} at nine`, key: "<i>", tags: ["<b>"] }, { text: `${MARKUP} at ten` }];
   await goTo(page);
   await hands.importFile(page, "markup.jsonl", hands.jsonLines(rows));
@@ -217,10 +222,10 @@ test("an import's preview does not list a row that it would skip", async () => {
 });
 
 test("forgetting a fact says if a conversation still has it", async () => {
-  const said = { text: "I am allergic to walnuts", speaker: "user", thread: "nuts", id: "00000000-0000-4000-8000-999999999998", status: "current", recorded_at: new Date().toISOString() };
+  const said = turn("I am allergic to walnuts", "nuts");
   await hands.importFile(page, "nuts.jsonl", hands.jsonLines([said, { text: "Allergic to walnuts" }]));
   // The turn is found by meaning, and the server embeds it in the background.
-  while ((await call("health")).queued) await page.waitForTimeout(100);
+  await embedded({ json: call });
   await openMemory(page, "Allergic to walnuts");
   await press(page, "Forget");
   await press(page.locator("dialog"), "Forget");
