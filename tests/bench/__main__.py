@@ -48,7 +48,12 @@ SECTIONS = (
     "python",
 )
 HOOK = "hook"
-READERS = {"locomo": datasets.locomo, "prefeval": datasets.prefeval, "xquad": xquad.published}
+READERS = {
+    "locomo": datasets.locomo,
+    "prefeval": datasets.prefeval,
+    "xquad-english": xquad.in_english,
+    "xquad": xquad.published,
+}
 BUILT_BINARY = Path(__file__).resolve().parents[2] / "dist" / "memorandum"
 
 
@@ -155,7 +160,7 @@ def evaluate(arguments: list[str]) -> None:
         "--dump",
         type=Path,
         metavar="FILE",
-        help="write the normalised sets as JSON, and exit; XQuAD-R only if --sets names it",
+        help="write the normalised sets as JSON, and exit; `xquad` only if --sets names it",
     )
     options = parser.parse_args(arguments)
 

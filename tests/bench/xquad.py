@@ -3,7 +3,7 @@
 import json
 from bisect import bisect_right
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean
 
@@ -37,6 +37,17 @@ class Bilingual(Question):
 
 def published(folder: Path, part: str) -> list[Collection]:
     """A namespace for each language, and a mixed one. Each has every article, whatever the part."""
+    cycles = {language: [language] for language in LANGUAGES} | {MIXED: [ENGLISH, *LANGUAGES]}
+    return _collections(folder, part, cycles)
+
+
+def in_english(folder: Path, part: str) -> list[Collection]:
+    """English alone, as a set of its own: no weight of the ranking was chosen on it."""
+    found = _collections(folder, part, {ENGLISH: [ENGLISH]})
+    return [replace(collection, set=f"{XQUAD} in English") for collection in found]
+
+
+def _collections(folder: Path, part: str, cycles: dict[str, list[str]]) -> list[Collection]:
     home = min(folder.rglob(f"xquad-r/{ENGLISH}.json"), default=None)
     if home is None:
         return []
@@ -46,7 +57,6 @@ def published(folder: Path, part: str) -> list[Collection]:
     }
     articles = _articles(files[ENGLISH])
     asked = {id for article in halved(articles, len(articles) // 2, part) for id in article}
-    cycles = {language: [language] for language in LANGUAGES} | {MIXED: list(files)}
     return [_collection(name, cycle, files, articles, asked) for name, cycle in cycles.items()]
 
 
