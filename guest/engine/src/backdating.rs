@@ -44,21 +44,21 @@ pub fn next_version(
     precedes: Precedes,
 ) -> Result<Option<Record>> {
     let Some(key) = &record.key else { return Ok(None) };
-    let (own, scope) = (&record.life, Term::name(record.scope.as_deref()));
+    let (own, scope, now) = (&record.life, Term::name(record.scope.as_deref()), tx.now);
     let has_begun = |life: &Life| {
-        let was_reached = |from| from <= life.superseded_at.unwrap_or(tx.now).min(tx.now);
+        let was_reached = |from| from <= life.superseded_at.unwrap_or(now).min(now);
         life.validity.from.is_none_or(was_reached)
     };
-    let mut later = tx.glimpses(Term::key(key))?;
-    later.retain(|Glimpse { life, scope: its_scope, .. }| {
-        *its_scope == scope
-            && precedes(own, life)
-            && life.validity.overlaps(own.validity)
-            && has_begun(life)
-    });
+    let later =
+        tx.glimpses(Term::key(key))?.filter(|Glimpse { life, scope: its_scope, .. }| {
+            *its_scope == scope
+                && precedes(own, life)
+                && life.validity.overlaps(own.validity)
+                && has_begun(life)
+        });
     let position =
         |life: &Life| own.validity.from.and(life.validity.from).unwrap_or(life.recorded_at);
-    let next = later.iter().min_by_key(|it| (position(&it.life), it.life.recorded_at, it.seq));
+    let next = later.min_by_key(|it| (position(&it.life), it.life.recorded_at, it.seq));
     tx.records(next.map(|it| it.seq)).map(|mut found| found.pop())
 }
 

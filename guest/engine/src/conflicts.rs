@@ -74,9 +74,9 @@ fn parties(tx: &mut Transaction, changed: &[Record]) -> Result<BTreeMap<Id, Reco
     while let Some(record) = waiting.pop() {
         let mut found = Vec::new();
         for group in groups(&record).into_iter().filter(|&group| seen.insert(group)) {
-            let members = tx.glimpses(group)?;
+            let members: BTreeSet<Seq> = tx.glimpses(group)?.map(|it| it.seq).collect();
             if members.len() > 1 {
-                found.extend(tx.records(members.iter().map(|it| it.seq))?);
+                found.extend(tx.records(members)?);
             }
         }
         if let Some(verdict) = record.extras.verdict() {

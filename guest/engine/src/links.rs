@@ -1,7 +1,7 @@
 //! A record's links to its other versions, each with when it was made or taken away, so that two
 //! copies of the record can merge them one by one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -76,7 +76,8 @@ impl Links {
 }
 
 fn update(side: &mut Side, ids: &[Id], end: End, written: Moment) {
-    for (_, link) in side.iter_mut().filter(|(id, it)| it.made.is_some() && !ids.contains(id)) {
+    let kept: BTreeSet<&Id> = ids.iter().collect();
+    for (_, link) in side.iter_mut().filter(|(id, it)| it.made.is_some() && !kept.contains(id)) {
         *link = Link { written, made: None, end: End::default() };
     }
     for (position, &id) in (0..).zip(ids) {

@@ -5,6 +5,7 @@
 //! reads see it, until the engine commits all of that at once. After a lost race, the engine starts
 //! a new one.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::changes::Changes;
@@ -29,11 +30,15 @@ pub struct Transaction<'a> {
     pub changes: Changes,
     /// An index of the records in `changes`, by term.
     lookups: BTreeSet<(Term, Seq)>,
+    /// What the index has for each term that was looked up. An import asks for one key's versions
+    /// again for each line.
+    glimpsed: BTreeMap<Term, Vec<Glimpse>>,
     next_seq: Seq,
     damaged: BTreeSet<Seq>,
 }
 
 /// What is known of a record without reading it.
+#[derive(Clone, Copy)]
 pub struct Glimpse {
     pub seq: Seq,
     pub life: Life,
@@ -47,9 +52,9 @@ impl<'a> Transaction<'a> {
         embeddings: &'a mut Embeddings,
         now: Instant,
     ) -> Self {
-        let (changes, lookups, damaged) = Default::default();
+        let (changes, lookups, glimpsed, damaged) = Default::default();
         let (tuning, next_seq) = (&*index.tuning, index.head.next_seq);
-        Self { host, tuning, index, embeddings, now, changes, lookups, next_seq, damaged }
+        Self { host, tuning, index, embeddings, now, changes, lookups, glimpsed, next_seq, damaged }
     }
 
     /// What to commit, and the records that were found damaged.
@@ -91,32 +96,27 @@ impl<'a> Transaction<'a> {
 
     /// Like [`Self::find`], without reading the records that `keep` rejects.
     pub fn find_where(&mut self, term: Term, keep: impl Fn(&Life) -> bool) -> Result<Vec<Record>> {
-        let wanted = self.glimpses(term)?.into_iter().filter(|it| keep(&it.life));
-        self.records(wanted.map(|it| it.seq))
+        let wanted = self.glimpses(term)?.filter(|it| keep(&it.life));
+        let wanted: BTreeSet<Seq> = wanted.map(|it| it.seq).collect();
+        self.records(wanted)
     }
 
-    /// Like [`Self::find`], without reading any record.
-    pub fn glimpses(&self, term: Term) -> Result<Vec<Glimpse>> {
-        let mut stored = self.index.find(term)?;
-        stored.retain(|card| !card.is(Flag::SetAside) && !self.changes.erased.contains(&card.seq));
+    /// Like [`Self::find`], without reading any record, and in no particular order.
+    pub fn glimpses(&mut self, term: Term) -> Result<impl Iterator<Item = Glimpse>> {
+        let stored: &[Glimpse] = match self.glimpsed.entry(term) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(stored_glimpses(self.index, term)?),
+        };
+        let (changes, now) = (&self.changes, self.now);
         let staged = |seq: Seq| {
-            let Record { life, scope, .. } = self.changes.records.get(&seq)?;
+            let Record { life, scope, .. } = changes.records.get(&seq)?;
             Some(Glimpse { seq, life: *life, scope: Term::name(scope.as_deref()) })
         };
-        let stored = stored.iter().map(|card| {
-            staged(card.seq).unwrap_or(Glimpse {
-                seq: card.seq,
-                life: card.life,
-                scope: card.scope,
-            })
-        });
-        let changed =
-            self.lookups.range((term, 0)..=(term, Seq::MAX)).filter_map(|it| staged(it.1));
-        let mut all: Vec<_> =
-            stored.chain(changed).filter(|it| it.life.is_kept(self.now)).collect();
-        all.sort_by_key(|it| it.seq);
-        all.dedup_by_key(|it| it.seq);
-        Ok(all)
+        let old = stored.iter().filter(|it| !changes.erased.contains(&it.seq));
+        let old = old.map(move |it| staged(it.seq).unwrap_or(*it));
+        let new = self.lookups.range((term, 0)..=(term, Seq::MAX)).map(|it| it.1);
+        let new = new.filter(|seq| stored.binary_search_by_key(seq, |it| it.seq).is_err());
+        Ok(old.chain(new.filter_map(staged)).filter(move |it| it.life.is_kept(now)))
     }
 
     pub fn by_id(&mut self, id: Id) -> Result<Option<Record>> {
@@ -152,6 +152,12 @@ impl<'a> Transaction<'a> {
         self.changes.records.insert(record.seq, record);
     }
 
+    /// Like [`Self::put`], for a record that was only joined to other versions. That gives it no new
+    /// terms, which are slow to work out for one with many links.
+    pub fn put_joined(&mut self, record: Record) {
+        self.changes.records.insert(record.seq, record);
+    }
+
     /// The latest copy of a record that this transaction has read or written, and so must exist.
     pub fn current(&mut self, seq: Seq) -> Result<Record> {
         self.record(seq)?.ok_or_else(|| Fault::internal("a record vanished during a call"))
@@ -162,4 +168,12 @@ impl<'a> Transaction<'a> {
         self.changes.erased.insert(seq);
         self.changes.scrub = true;
     }
+}
+
+/// In stored order.
+fn stored_glimpses(index: &Index, term: Term) -> Result<Vec<Glimpse>> {
+    let mut cards = index.find(term)?;
+    cards.retain(|card| !card.is(Flag::SetAside));
+    cards.sort_by_key(|card| card.seq);
+    Ok(cards.iter().map(|it| Glimpse { seq: it.seq, life: it.life, scope: it.scope }).collect())
 }

@@ -87,16 +87,34 @@ fn a_write_passes_over_the_holders_of_its_key_at_other_times_and_in_other_scopes
 }
 
 /// Pages so small that a few thousand memories stand for a large store.
-fn open_miniature(world: &World) -> Client {
-    let tuning = Tuning {
+fn miniature() -> Tuning {
+    Tuning {
         leaf_items: 32,
         branch_children: 16,
         list_codes: 32,
         chart_lists: 64,
         probes: 12,
         ..Tuning::default()
-    };
-    world.open_tuned("word-bags", tuning)
+    }
+}
+
+fn open_miniature(world: &World) -> Client {
+    world.open_tuned("word-bags", miniature())
+}
+
+#[test]
+fn an_import_reads_a_keys_history_once_for_all_its_lines() {
+    let row = |n: usize| json!({"text": note(n), "key": "home", "recorded_at": format!("{}-01-01", 2020 - n)});
+    let world = World::seeded(1);
+    open_miniature(&world).import(&(0..1000).map(row).collect::<Vec<_>>());
+    let [one, ten] = [1, 10].map(|count| {
+        let world = world.fork();
+        let without_a_cache = Tuning { cache_bytes: 0, ..miniature() };
+        let rows: Vec<_> = (1000..1000 + count).map(row).collect();
+        world.open_tuned("word-bags", without_a_cache).import(&rows);
+        world.traffic.get()
+    });
+    assert!(ten < 3 * one, "from {one} to {ten}");
 }
 
 #[test]

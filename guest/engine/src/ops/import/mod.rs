@@ -234,7 +234,7 @@ fn adopt(tx: &mut Transaction, mut record: Record) -> Result<()> {
             join(&mut other, &mut record, tx.now);
         }
         if other != before {
-            tx.put(other);
+            tx.put_joined(other);
         }
     }
     let rivals =
