@@ -160,14 +160,14 @@ def evaluate(arguments: list[str]) -> None:
         "--dump",
         type=Path,
         metavar="FILE",
-        help="write the normalised sets as JSON, and exit; `xquad` only if --sets names it",
+        help="write the normalised sets as JSON, and exit; XQuAD-R only if --sets names it",
     )
     options = parser.parse_args(arguments)
 
     collections = _read(options.folder, options.sets, options.part)
-    english = [collection for collection in collections if collection.set != xquad.XQUAD]
     if options.dump:
-        dumped = collections if options.sets else english
+        tuned_on = [it for it in collections if not it.set.startswith(xquad.XQUAD)]
+        dumped = collections if options.sets else tuned_on
         options.dump.write_text(json.dumps([asdict(collection) for collection in dumped]))
         return
     choice = models.chosen(_set_up(options.binary), tuple(dict.fromkeys(options.model)))
@@ -175,6 +175,7 @@ def evaluate(arguments: list[str]) -> None:
     if not options.sets or HOOK in options.sets:
         usual = hook.TUNING if options.part == datasets.TUNING else hook.HELD_OUT
         hook.run(choice, options.work_notes or usual, show=options.show, turns=options.turns)
+    english = [collection for collection in collections if collection.set != xquad.XQUAD]
     retrieval.run(choice, english, options.thorough)
     xquad.run(choice, [collection for collection in collections if collection.set == xquad.XQUAD])
 

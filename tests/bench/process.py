@@ -15,7 +15,8 @@ from typing import IO
 from . import BenchError, Json
 from .report import MEGABYTE
 
-REPLY_SECONDS = 300
+# `maintain --verify` takes minutes for a million memories.
+REPLY_SECONDS = 900
 EXIT_SECONDS = 10
 
 
