@@ -114,15 +114,12 @@ fn said_too(tx: &mut Transaction, doomed: &[Record], reach: Reach) -> Result<Vec
     }
     let filter = Filter::new(tx.index, tx.view(), reach).only(Some(Kind::Conversations));
     let (floor, mut turns) = (tx.host.model.description().floors.review, Vec::new());
-    for place in tx.index.places(tx.index.cards(doomed.iter().take(SAID_TOO).map(|it| it.seq))?)? {
-        turns.extend(search::akin(
-            tx.host,
-            &place,
-            &filter,
-            &|it| it.seq != place.seq(),
-            SAID_TOO,
-            floor,
-        )?);
+    let cards = tx.index.cards(doomed.iter().take(SAID_TOO).map(|it| it.seq))?;
+    let places = tx.index.places(cards)?.into_iter().zip(doomed);
+    for (place, record) in places.filter(|(place, _)| !place.card.is(Flag::SetAside)) {
+        let is_another = |card: &Card| card.seq != place.seq();
+        turns.extend(search::akin(tx.host, &place, &filter, &is_another, SAID_TOO, floor)?);
+        turns.extend(search::akin_in_words(tx.host, &place, &record.text, &filter, SAID_TOO)?);
     }
     tx.records(turns.iter().map(|(_, place)| place.seq()))
 }

@@ -27,7 +27,7 @@ mod threads;
 mod timeline;
 mod updates;
 
-pub use alike::{akin, alike, likeness};
+pub use alike::{akin, akin_in_words, alike, likeness};
 pub use filter::Filter;
 pub use kinds::{facts_leading, rank_each_kind};
 pub use last_conversation::last_conversation;

@@ -1,7 +1,7 @@
 use memorandum_engine::ErrorCode::InvalidInput;
 use serde_json::{Value, json};
 
-use crate::world::{Client, id, start, texts};
+use crate::world::{Client, id, lines, start, texts};
 
 /// The user and the assistant take turns, a minute apart, on that day of December 2025.
 fn converse(client: &mut Client, scope: &str, thread: &str, day: u32, said: &[&str]) -> Vec<Value> {
@@ -156,6 +156,21 @@ fn a_turn_opens_with_its_neighbours_and_can_be_kept_as_a_fact_that_outlives_it()
 
     client.call("forget_conversations", json!({"conversation": turn}));
     assert_eq!(client.all().iter().map(id).collect::<Vec<_>>(), [id(&fact)]);
+}
+
+#[test]
+fn forgetting_a_fact_names_the_turns_that_no_model_can_compare_with_it() {
+    let queued = json!([]);
+    for (fact, said, other, embedded) in [
+        ("ferry leaves harbour", "our ferry leaves the harbour at dawn", "ferry tickets", queued),
+        ("паром уходит утром", "наш паром уходит утром", "паром стоит дорого", Value::Null),
+    ] {
+        let (_, mut client) = start();
+        let fact = client.put(json!({"text": fact}));
+        let turns = [said, other].map(|text| json!({"text": text, "speaker": "user"}));
+        client.call("import", json!({"lines": lines(&turns), "embedded": embedded}));
+        assert_eq!(texts(&client.call("forget", json!({"ids": [fact]}))["candidates"]), [said]);
+    }
 }
 
 #[test]
