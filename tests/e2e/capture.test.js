@@ -122,7 +122,9 @@ test("a forgotten conversation is erased, and neither a hook nor an import bring
   await box.stop("first");
   assert.deepEqual(box.texts(), [kept.text, "Anything else?"]);
   assert.equal(box.json("forget", "--conversations", "--since", "7d").turns, 1);
-  assert.equal(box.attempt(["forget", "--conversations"]).status, 1);
+  const unbounded = box.attempt(["forget", "--conversations"]);
+  assert.equal(unbounded.status, 1);
+  assert.match(unbounded.stderr, /needs --since, --until or both/);
 });
 
 test("what is said while capture is off for a project is never kept", async (t) => {

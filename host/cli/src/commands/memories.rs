@@ -285,6 +285,10 @@ pub struct Forget {
 impl Forget {
     pub fn run(self, settings: &Settings) -> Result<ExitCode> {
         let Target { id, ids, key, conversation, conversations } = self.target;
+        if conversations && self.since.is_none() && self.until.is_none() {
+            let message = "--conversations needs --since, --until or both";
+            return Err(Error::new(ErrorCode::InvalidInput, message).into());
+        }
         if conversations || conversation.is_some() {
             let request =
                 json!({"conversation": conversation, "since": self.since, "until": self.until});
