@@ -22,7 +22,8 @@ use crate::transaction::Transaction;
 use crate::{input, naming, text};
 
 const DEFAULT_TOP_K: u32 = 3;
-/// Similar turns are listed for this many of the forgotten memories, and this many for each.
+/// Similar turns are listed for this many of the forgotten memories. Each gets up to this many by
+/// meaning, and as many by keyword.
 const SAID_TOO: usize = 3;
 const IDS: usize = 1000;
 
