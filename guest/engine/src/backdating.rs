@@ -58,8 +58,9 @@ pub fn next_version(
         });
     let position =
         |life: &Life| own.validity.from.and(life.validity.from).unwrap_or(life.recorded_at);
-    let next = later.min_by_key(|it| (position(&it.life), it.life.recorded_at, it.seq));
-    tx.records(next.map(|it| it.seq)).map(|mut found| found.pop())
+    let next = later.min_by_key(|it| (position(it.life), it.life.recorded_at, it.seq));
+    let next = next.map(|it| it.seq);
+    tx.records(next).map(|mut found| found.pop())
 }
 
 /// Links `record` in before `next`, and after those of `next`'s predecessors that are older

@@ -7,6 +7,7 @@
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use crate::changes::Changes;
 use crate::embeddings::Embeddings;
@@ -14,7 +15,7 @@ use crate::envelope;
 use crate::fault::{Fault, Result};
 use crate::host::Host;
 use crate::id::Id;
-use crate::index::{Flag, Index, Term};
+use crate::index::{Card, Flag, Index, Term};
 use crate::instant::Instant;
 use crate::keys::{self, Seq};
 use crate::mark::Mark;
@@ -32,16 +33,15 @@ pub struct Transaction<'a> {
     lookups: BTreeSet<(Term, Seq)>,
     /// What the index has for each term that was looked up. An import asks for one key's versions
     /// again for each line.
-    glimpsed: BTreeMap<Term, Vec<Glimpse>>,
+    glimpsed: BTreeMap<Term, Vec<Rc<Card>>>,
     next_seq: Seq,
     damaged: BTreeSet<Seq>,
 }
 
 /// What is known of a record without reading it.
-#[derive(Clone, Copy)]
-pub struct Glimpse {
+pub struct Glimpse<'a> {
     pub seq: Seq,
-    pub life: Life,
+    pub life: &'a Life,
     pub scope: Term,
 }
 
@@ -96,24 +96,26 @@ impl<'a> Transaction<'a> {
 
     /// Like [`Self::find`], without reading the records that `keep` rejects.
     pub fn find_where(&mut self, term: Term, keep: impl Fn(&Life) -> bool) -> Result<Vec<Record>> {
-        let wanted = self.glimpses(term)?.filter(|it| keep(&it.life));
+        let wanted = self.glimpses(term)?.filter(|it| keep(it.life));
         let wanted: BTreeSet<Seq> = wanted.map(|it| it.seq).collect();
         self.records(wanted)
     }
 
     /// Like [`Self::find`], without reading any record, and in no particular order.
-    pub fn glimpses(&mut self, term: Term) -> Result<impl Iterator<Item = Glimpse>> {
-        let stored: &[Glimpse] = match self.glimpsed.entry(term) {
+    pub fn glimpses(&mut self, term: Term) -> Result<impl Iterator<Item = Glimpse<'_>>> {
+        let stored: &[Rc<Card>] = match self.glimpsed.entry(term) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(stored_glimpses(self.index, term)?),
+            Entry::Vacant(entry) => entry.insert(intact_cards(self.index, term)?),
         };
         let (changes, now) = (&self.changes, self.now);
         let staged = |seq: Seq| {
             let Record { life, scope, .. } = changes.records.get(&seq)?;
-            Some(Glimpse { seq, life: *life, scope: Term::name(scope.as_deref()) })
+            Some(Glimpse { seq, life, scope: Term::name(scope.as_deref()) })
         };
         let old = stored.iter().filter(|it| !changes.erased.contains(&it.seq));
-        let old = old.map(move |it| staged(it.seq).unwrap_or(*it));
+        let old = old.map(move |it| {
+            staged(it.seq).unwrap_or(Glimpse { seq: it.seq, life: &it.life, scope: it.scope })
+        });
         let new = self.lookups.range((term, 0)..=(term, Seq::MAX)).map(|it| it.1);
         let new = new.filter(|seq| stored.binary_search_by_key(seq, |it| it.seq).is_err());
         Ok(old.chain(new.filter_map(staged)).filter(move |it| it.life.is_kept(now)))
@@ -171,9 +173,9 @@ impl<'a> Transaction<'a> {
 }
 
 /// In stored order.
-fn stored_glimpses(index: &Index, term: Term) -> Result<Vec<Glimpse>> {
+fn intact_cards(index: &Index, term: Term) -> Result<Vec<Rc<Card>>> {
     let mut cards = index.find(term)?;
     cards.retain(|card| !card.is(Flag::SetAside));
     cards.sort_by_key(|card| card.seq);
-    Ok(cards.iter().map(|it| Glimpse { seq: it.seq, life: it.life, scope: it.scope }).collect())
+    Ok(cards)
 }

@@ -21,7 +21,7 @@ pub fn twins(
     let trimmed = Record { text: record.text.trim().into(), ..record.clone() };
     let mut lives: Vec<_> = alike.iter().map(|(card, _)| (card.seq, card.life)).collect();
     for equal in [record, &trimmed] {
-        lives.extend(tx.glimpses(Term::substance(equal))?.map(|it| (it.seq, it.life)));
+        lives.extend(tx.glimpses(Term::substance(equal))?.map(|it| (it.seq, *it.life)));
     }
     let seqs: BTreeSet<Seq> = (lives.into_iter())
         .filter(|(_, life)| !life.is_superseded(tx.now) && life.validity == record.life.validity)
