@@ -19,6 +19,8 @@ SIZES = (1_000, 10_000, 100_000)
 ROUNDS = 21
 STORES = 100
 IMPORTED = 256
+# `maintain --verify` takes minutes for a million memories.
+VERIFY_SECONDS = 900
 LAUNCH = "Launch to first recall"
 IMPORT = "Processor time to import a row"
 COMMANDS = ("store", "get", "recent", "health", "forget")
@@ -126,7 +128,7 @@ def _import(ours: Memorandum, rows: list[Json]) -> float:
 
 
 def _verify(ours: Memorandum) -> float:
-    with ours.instance() as instance:
+    with ours.instance(VERIFY_SECONDS) as instance:
         instance.call("maintain", verify=True)
         return instance.peak_rss()
 

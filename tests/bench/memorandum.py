@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import BenchError, Json, folders
 from .datasets import json_lines
-from .process import Child, Command, spawn
+from .process import REPLY_SECONDS, Child, Command, spawn
 from .stdio import WARM_UP
 
 # The user's own settings must not redirect or change a measurement.
@@ -21,12 +21,13 @@ STORE_ARGUMENTS = ("text", "key", "category", "tags", "source", "thread", "metad
 class Instance:
     """One warm instance, behind `memorandum call`."""
 
-    def __init__(self, child: Child) -> None:
+    def __init__(self, child: Child, reply_seconds: int) -> None:
         self._child = child
+        self._reply_seconds = reply_seconds
 
     def call(self, operation: str, **arguments: object) -> Json:
         self._child.send({"op": operation, "args": arguments})
-        reply = self._child.receive()
+        reply = self._child.receive(self._reply_seconds)
         if "error" in reply:
             raise self._child.failure(f"refused {operation}: {reply}")
         return reply
@@ -82,9 +83,9 @@ class Memorandum:
             raise BenchError(f"importing {len(memories):,} memories gave {counts}")
 
     @contextmanager
-    def instance(self) -> Iterator[Instance]:
+    def instance(self, reply_seconds: int = REPLY_SECONDS) -> Iterator[Instance]:
         with spawn(self.command("call")) as child:
-            yield Instance(child)
+            yield Instance(child, reply_seconds)
 
     def mcp_command(self) -> Command:
         return self.command("mcp")

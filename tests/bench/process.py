@@ -15,8 +15,7 @@ from typing import IO
 from . import BenchError, Json
 from .report import MEGABYTE
 
-# `maintain --verify` takes minutes for a million memories.
-REPLY_SECONDS = 900
+REPLY_SECONDS = 300
 EXIT_SECONDS = 10
 
 
@@ -43,10 +42,10 @@ class Child:
         except BrokenPipeError:
             raise self.failure("stopped reading") from None
 
-    def receive(self) -> Json:
+    def receive(self, seconds: int = REPLY_SECONDS) -> Json:
         while b"\n" not in self._unread:
-            if not select.select([self._output], [], [], REPLY_SECONDS)[0]:
-                raise self.failure(f"was silent for {REPLY_SECONDS} s")
+            if not select.select([self._output], [], [], seconds)[0]:
+                raise self.failure(f"was silent for {seconds} s")
             chunk = os.read(self._output, 1 << 16)
             if not chunk:
                 raise self.failure("closed its output")
